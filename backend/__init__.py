@@ -1,0 +1,1 @@
+"""Everything that runs outside QGIS: imagery, models, detection and training."""
