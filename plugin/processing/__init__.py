@@ -1,0 +1,1 @@
+"""The Processing provider, with one algorithm a file."""
