@@ -1,0 +1,1 @@
+"""Synthetic aircraft and decoys, for training and for the demo."""

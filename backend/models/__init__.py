@@ -1,0 +1,1 @@
+"""The networks. They take arrays, and import neither rasterio nor shapely."""

@@ -1,0 +1,118 @@
+"""Cutting a turned, scaled and degraded square from a picture, with its labels."""
+
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from .geometry import CIRCLE, hull, known_pose
+from .pictures import Floats, Picture, Pixels
+
+LEAST_VISIBLE_SHARE = 0.5
+
+
+class Sheet:
+    """A picture with its labels as arrays."""
+
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        labels = picture.labels
+        self.hulls = np.array([hull(label) for label in labels]).reshape(-1, len(CIRCLE), 2)
+        self.boxes = np.concatenate([self.hulls.min(axis=1), self.hulls.max(axis=1)], axis=1)
+        self.sizes_px = (self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1)
+        self.poses = np.array([known_pose(label) for label in labels]).reshape(-1, 5)
+        self.turns_freely = all(
+            label.outline is not None or label.corners is not None for label in labels
+        )
+
+
+@dataclass(frozen=True)
+class View:
+    """Where a crop is centred in its picture, and how it is scaled, mirrored and then turned."""
+
+    centre: Floats
+    scale: float
+    turn_deg: float = 0.0
+    mirror: bool = False
+    detail: float = 1.0
+    """The share of the crop's resolution that survives, as if the imagery were coarser."""
+
+    @property
+    def matrix(self) -> Floats:
+        """Takes row vectors from the picture's axes to the crop's."""
+        cos, sin = np.cos(np.radians(self.turn_deg)), np.sin(np.radians(self.turn_deg))
+        side = -1 if self.mirror else 1
+        return self.scale * np.array([[side * cos, side * sin], [-sin, cos]])
+
+
+@dataclass(frozen=True)
+class Crop:
+    """Pixels, the boxes of the aircraft that are mostly inside, and their poses or NaN."""
+
+    pixels: Pixels
+    boxes: Floats
+    poses: Floats
+
+
+def cut(sheet: Sheet, view: View, side_px: int, rng: np.random.Generator | None = None) -> Crop:
+    """Cut a crop. With `rng`, it is sometimes compressed or loses a wedge, as real imagery does."""
+    image = _resample(sheet.picture.pixels, view, side_px, rng)
+    hulls = (sheet.hulls - view.centre) @ view.matrix + side_px / 2
+    whole = np.concatenate([hulls.min(axis=1), hulls.max(axis=1)], axis=1)
+    boxes = whole.clip(0, side_px)
+    visible = _areas(boxes) / _areas(whole).clip(min=1e-6)
+    kept = (visible >= LEAST_VISIBLE_SHARE) & (_areas(boxes) > 9)
+
+    poses = sheet.poses[kept]
+    poses[:, :2] = (poses[:, :2] - view.centre) @ view.matrix + side_px / 2
+    poses[:, 2:4] *= view.scale
+    poses[:, 4] = (-poses[:, 4] if view.mirror else poses[:, 4]) + np.radians(view.turn_deg)
+    poses[visible[kept] < 0.9] = np.nan
+    if rng is not None and rng.random() < 0.06:
+        _blank_wedge(image, boxes[kept], rng)
+    return Crop(np.asarray(image), boxes[kept], poses)
+
+
+def _resample(
+    pixels: Pixels, view: View, side_px: int, rng: np.random.Generator | None
+) -> Image.Image:
+    reach = np.abs(view.matrix[0]).sum() / view.scale**2 * side_px / 2 + 2
+    left, top = np.maximum(view.centre - reach, 0).astype(int)
+    right, bottom = np.ceil(view.centre + reach).astype(int).clip(min=0)
+    source = pixels[top:bottom, left:right]
+    if not source.size:
+        return Image.new("RGB", (side_px, side_px))
+    image = Image.fromarray(source)
+
+    detail = min(view.scale * view.detail, 1.0)
+    size = np.maximum(np.round(np.multiply(image.size, detail)), 1).astype(int)
+    shrink = size / image.size
+    image = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
+    if rng is not None and rng.random() < 0.2:
+        file = io.BytesIO()
+        image.save(file, "JPEG", quality=int(rng.integers(35, 90)))
+        image = Image.open(file)
+
+    back = np.linalg.inv(view.matrix) * shrink
+    origin = (view.centre - (left, top)) * shrink - np.full(2, side_px / 2) @ back
+    coefficients = np.vstack([back, origin]).T.ravel().tolist()
+    return image.transform(
+        (side_px, side_px), Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR
+    )
+
+
+def _blank_wedge(image: Image.Image, boxes: Floats, rng: np.random.Generator) -> None:
+    """Black out everything beyond a line that leaves the middle of each aircraft in view."""
+    side_px = image.width
+    out = np.exp(1j * rng.uniform(0, 2 * np.pi))
+    middles = ((boxes[:, :2] + boxes[:, 2:]) / 2 - side_px / 2) @ (1, 1j)
+    clear = (middles / out).real + (boxes[:, 2:] - boxes[:, :2]).max(axis=1) / 4
+    start = clear.max(initial=rng.uniform(0, 0.4) * side_px)
+    corners = (start + side_px * np.array([1j, -1j, 1 - 1j, 1 + 1j])) * out + side_px * (0.5 + 0.5j)
+    ImageDraw.Draw(image).polygon([(corner.real, corner.imag) for corner in corners], "black")
+
+
+def _areas(boxes: Floats) -> Floats:
+    areas: Floats = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
+    return areas

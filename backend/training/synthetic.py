@@ -1,0 +1,86 @@
+"""Drawn aircraft of the kinds that labelled imagery lacks, and decoys, on real ground."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from ..drawing.aircraft import random_aircraft
+from ..drawing.decoys import DECOYS, random_decoy
+from ..drawing.figure import Figure, turned
+from ..drawing.paint import Light, paint, place
+from .pictures import Floats, Label, Picture, Pixels
+
+SIDE_PX = 224
+KIND_SHARES = {"light": 0.25, "fighter": 0.16, "delta": 0.08, "turboprop": 0.17,
+               "business jet": 0.13, "bomber": 0.07, "airliner": 0.14}  # fmt: skip
+DECOY_SHARE = 0.3
+
+
+def drawn_picture(real: Sequence[Picture], rng: np.random.Generator) -> Picture:
+    """Rows of one kind of aircraft or decoy, often wing to wing, on a clear patch of `real`."""
+    ground = _clear_ground(real, rng)
+    picture = Image.fromarray(ground)
+    light = Light(
+        rng.uniform(0, 360), rng.uniform(0.1, 1.5), rng.uniform(0.15, 0.8), rng.uniform(0.3, 0.8)
+    )
+    is_decoy = rng.random() < DECOY_SHARE
+    kind = rng.choice(list(KIND_SHARES), p=list(KIND_SHARES.values()))
+    size_px = np.exp(rng.uniform(np.log(14), np.log(44 if kind == "light" else 72)))
+    heading_deg, pitch = rng.uniform(0, 360), rng.choice([1.05, 1.2, 1.7, 2.4])
+    labels: list[Label] = []
+    taken: list[Floats] = []
+    for _ in range(3):
+        figure = random_decoy(rng.choice(DECOYS), rng) if is_decoy else random_aircraft(kind, rng)
+        if not is_decoy and _hides(figure, ground):
+            continue
+        gsd_m = max(figure.length_m, figure.span_m) / size_px / rng.uniform(0.88, 1.1)
+        start = rng.uniform(0.15, 0.85, 2) * SIDE_PX
+        step = turned(np.array([figure.span_m / gsd_m * pitch, 0]), heading_deg)
+        facing_deg = heading_deg + rng.choice([0, 0, 180, 40, -40])
+        row = [start + step * slot for slot in range(-1, rng.integers(1, 3))]
+        free = [at for at in row if all(np.hypot(*(at - other)) > size_px for other in taken)]
+        for x, y in free:
+            own_deg = facing_deg + rng.normal(0, 4)
+            paint(picture, figure, (x, y), own_deg, gsd_m, light, rng)
+            if not is_decoy:
+                labels.append(_label(figure, (x, y), own_deg, gsd_m))
+        taken += free
+    # Compressing drawing and ground together gives them the same artefacts.
+    file = io.BytesIO()
+    picture.save(file, "JPEG", quality=int(rng.integers(55, 95)))
+    return Picture(np.asarray(Image.open(file)), labels, drawn=True)
+
+
+def _hides(figure: Figure, ground: Pixels) -> bool:
+    """Whether it would barely show. Calling that an aircraft would teach the model to see things."""
+    skin = np.median([part.colour for part in figure.parts])
+    return bool(abs(skin - np.median(ground[::8, ::8])) < 22)
+
+
+def _label(figure: Figure, centre: tuple[float, float], heading_deg: float, gsd_m: float) -> Label:
+    outline = np.concatenate(place(figure, centre, heading_deg, gsd_m))
+    (left, top), (right, bottom) = outline.min(axis=0), outline.max(axis=0)
+    pose = [*centre, figure.length_m / gsd_m, figure.span_m / gsd_m, np.radians(heading_deg)]
+    return Label((left, top, right, bottom), outline, pose=np.array(pose))
+
+
+def _clear_ground(real: Sequence[Picture], rng: np.random.Generator) -> Pixels:
+    """The plainest of a few patches that touch no aircraft, since aircraft stand in the open."""
+    patches: list[Image.Image] = []
+    for _ in range(40):
+        picture = real[rng.integers(len(real))]
+        height, width = picture.pixels.shape[:2]
+        side = min(int(rng.uniform(0.45, 1) * SIDE_PX), height, width)
+        left, top = rng.integers(width - side + 1), rng.integers(height - side + 1)
+        boxes = np.array([label.box for label in picture.labels]).reshape(-1, 4)
+        touched = (boxes[:, 2:] > (left, top)) & (boxes[:, :2] < (left + side, top + side))
+        patch = picture.pixels[top : top + side, left : left + side]
+        if not touched.all(axis=1).any() and patch[::8, ::8].mean() > 40:
+            patches.append(Image.fromarray(patch).resize((SIDE_PX, SIDE_PX)))
+        if len(patches) == 2:
+            break
+    if not patches:
+        return np.full((SIDE_PX, SIDE_PX, 3), 130, np.uint8)
+    return np.asarray(min(patches, key=lambda each: float(np.asarray(each)[::4, ::4].std())))
