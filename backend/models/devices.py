@@ -23,3 +23,11 @@ def fast_precision(device: torch.device, *, training: bool = False) -> torch.aut
         return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.get_device_capability()[0] >= 8)
     native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
+
+
+def why_torch_has_no_gpu() -> str | None:
+    if torch_device("auto").type != "cpu":
+        return None
+    if not (torch.backends.cuda.is_built() or torch.backends.mps.is_built()):  # type: ignore[no-untyped-call]
+        return "this PyTorch was built for the CPU only"
+    return "PyTorch finds no GPU that it can use: the driver may be too old"

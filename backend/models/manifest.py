@@ -32,7 +32,7 @@ class Manifest:
     name: str
     config: DetectorConfig
     threshold: float = 0.7
-    scout_threshold: float = 0.1
+    scout_threshold: float = 0.3
     calibration: Calibration = field(default_factory=Calibration)
     recipe: dict[str, Any] = field(default_factory=dict)
     data: str = ""

@@ -88,15 +88,15 @@ class MSDenseNet(nn.Module):
         return list(judged.split([len(each) for each in proposals]))
 
     def look(self, windows: Tensor) -> Tensor:
-        """Judge the centre of each window: (N, 11) of logit, box and `decode_poses`' columns.
+        """Judge the centre of each window: (N, 11), in the columns that `views` names.
 
         Every shape is fixed by the batch's, so that this exports as one static graph.
         """
         batch, levels = self.pyramid(windows)
-        proposals = self._central_proposals(batch, list(levels.values()))
+        proposals = self.central_proposals(batch, list(levels.values()))
         # Boxes that fit in a window are all small enough to be pooled from P2.
         p2 = levels["p2"].float()
-        index = torch.arange(len(windows), dtype=torch.float32, device=windows.device)
+        index = torch.arange(windows.shape[0], dtype=torch.float32, device=windows.device)
         owners = index[:, None, None].expand(-1, PROPOSALS_A_WINDOW, 1)
         rois = torch.cat([owners, proposals], dim=2).flatten(0, 1)
         pooled = roi_align(p2, rois, POOLED_SIDE, 1 / FINEST_STRIDE_PX, POOLING_SAMPLES)
@@ -107,7 +107,8 @@ class MSDenseNet(nn.Module):
         pose = decode_poses(self.pose(p2, index, box), box)
         return torch.cat([(logits * trust).sum(dim=1), box, pose], dim=1)
 
-    def _central_proposals(self, batch: ImageList, levels: list[Tensor]) -> Tensor:
+    def central_proposals(self, batch: ImageList, levels: list[Tensor]) -> Tensor:
+        """The best few proposals at the centre of each window: (N, proposals, 4)."""
         count = len(batch.image_sizes)
         objectness, deltas = concat_box_prediction_layers(*self.rpn.head(levels))
         first = ImageList(batch.tensors[:1], batch.image_sizes[:1])

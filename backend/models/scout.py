@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import avg_pool2d
 from torchvision.ops import Conv2dNormActivation
 
 from .config import SCOUT_STRIDE_PX
@@ -36,15 +37,20 @@ class Scout(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         # The first batch normalisation does the scaling, which saves a pass over every pixel.
-        cells = self.stem(images.permute(0, 3, 1, 2).to(next(self.parameters()).dtype))
+        cells = self.stem(images.permute(0, 3, 1, 2).float())
         guesses: Tensor = self.guess(self.mix(self.detail(cells)) + self.context(cells))
         return guesses
 
-    def places(self, images: Tensor) -> Tensor:
-        """Every cell's guess in pixels: (N, cells, 4) of score, centre x, centre y and size."""
+    def scan(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Every cell's score, centre x, centre y and size in pixels: (N, cells, 4).
+
+        With them come the images at half size, for the next pass: here that costs least.
+        """
+        images = images.float()
+        halved = avg_pool2d(images.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1).to(torch.uint8)
         logit, dx, dy, log_size = self(images).float().unbind(1)
         columns = torch.ones_like(dx).cumsum(2) - 0.5
         rows = torch.ones_like(dy).cumsum(1) - 0.5
         x, y = (columns + dx) * SCOUT_STRIDE_PX, (rows + dy) * SCOUT_STRIDE_PX
         size = log_size.exp() * TYPICAL_SIZE_PX
-        return torch.stack([logit.sigmoid(), x, y, size], dim=-1).flatten(1, 2)
+        return torch.stack([logit.sigmoid(), x, y, size], dim=-1).flatten(1, 2), halved

@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from ..models.config import AIRCRAFT_IN_WINDOW_PX, WINDOW_PX
-from .crops import Crop, Sheet, View, cut
-from .pictures import Floats, Picture
+from ..models.views import Floats, View
+from .crops import Crop, Sheet, cut
+from .pictures import Picture
 
 DRAWN_SHARE = 0.25
 SHEET, X, Y, SIZE, SHRINK, PRIORITY = range(6)

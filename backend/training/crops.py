@@ -2,12 +2,14 @@
 
 import io
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..models.views import Floats, Pixels, View
 from .geometry import CIRCLE, hull, known_pose
-from .pictures import Floats, Picture, Pixels
+from .pictures import Picture
 
 LEAST_VISIBLE_SHARE = 0.5
 
@@ -28,25 +30,6 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class View:
-    """Where a crop is centred in its picture, and how it is scaled, mirrored and then turned."""
-
-    centre: Floats
-    scale: float
-    turn_deg: float = 0.0
-    mirror: bool = False
-    detail: float = 1.0
-    """The share of the crop's resolution that survives, as if the imagery were coarser."""
-
-    @property
-    def matrix(self) -> Floats:
-        """Takes row vectors from the picture's axes to the crop's."""
-        cos, sin = np.cos(np.radians(self.turn_deg)), np.sin(np.radians(self.turn_deg))
-        side = -1 if self.mirror else 1
-        return self.scale * np.array([[side * cos, side * sin], [-sin, cos]])
-
-
-@dataclass(frozen=True)
 class Crop:
     """Pixels, the boxes of the aircraft that are mostly inside, and their poses or NaN."""
 
@@ -57,7 +40,10 @@ class Crop:
 
 def cut(sheet: Sheet, view: View, side_px: int, rng: np.random.Generator | None = None) -> Crop:
     """Cut a crop. With `rng`, it is sometimes compressed or loses a wedge, as real imagery does."""
-    image = _resample(sheet.picture.pixels, view, side_px, rng)
+    spoil = None
+    if rng is not None and rng.random() < 0.2:
+        spoil = partial(compressed, quality=int(rng.integers(35, 90)))
+    image = view.cut(sheet.picture.pixels, side_px, spoil)
     hulls = (sheet.hulls - view.centre) @ view.matrix + side_px / 2
     whole = np.concatenate([hulls.min(axis=1), hulls.max(axis=1)], axis=1)
     boxes = whole.clip(0, side_px)
@@ -74,32 +60,11 @@ def cut(sheet: Sheet, view: View, side_px: int, rng: np.random.Generator | None 
     return Crop(np.asarray(image), boxes[kept], poses)
 
 
-def _resample(
-    pixels: Pixels, view: View, side_px: int, rng: np.random.Generator | None
-) -> Image.Image:
-    reach = np.abs(view.matrix[0]).sum() / view.scale**2 * side_px / 2 + 2
-    left, top = np.maximum(view.centre - reach, 0).astype(int)
-    right, bottom = np.ceil(view.centre + reach).astype(int).clip(min=0)
-    source = pixels[top:bottom, left:right]
-    if not source.size:
-        return Image.new("RGB", (side_px, side_px))
-    image = Image.fromarray(source)
-
-    detail = min(view.scale * view.detail, 1.0)
-    size = np.maximum(np.round(np.multiply(image.size, detail)), 1).astype(int)
-    shrink = size / image.size
-    image = image.resize((size[0], size[1]), Image.Resampling.BILINEAR)
-    if rng is not None and rng.random() < 0.2:
-        file = io.BytesIO()
-        image.save(file, "JPEG", quality=int(rng.integers(35, 90)))
-        image = Image.open(file)
-
-    back = np.linalg.inv(view.matrix) * shrink
-    origin = (view.centre - (left, top)) * shrink - np.full(2, side_px / 2) @ back
-    coefficients = np.vstack([back, origin]).T.ravel().tolist()
-    return image.transform(
-        (side_px, side_px), Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR
-    )
+def compressed(image: Image.Image, quality: int) -> Image.Image:
+    """The image with JPEG's artefacts."""
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return Image.open(file)
 
 
 def _blank_wedge(image: Image.Image, boxes: Floats, rng: np.random.Generator) -> None:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .pictures import Floats, Label
+from ..models.views import Floats
+from .pictures import Label
 
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)

@@ -7,7 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torchvision.models.detection.roi_heads import fastrcnn_loss
 from torchvision.ops import sigmoid_focal_loss
 
-from ..models.config import SCOUT_STRIDE_PX
+from ..models.config import SCOUT_STRIDE_PX, WINDOW_PX
 from ..models.devices import fast_precision
 from ..models.ms_densenet import MSDenseNet
 from ..models.pose import encode_poses
@@ -18,10 +18,10 @@ from .batches import Batch
 def sample_sparingly(model: MSDenseNet) -> None:
     """Cut the paper's samples, which are meant for 1024 px tiles, to what a small crop holds."""
     model.rpn._pre_nms_top_n["training"] = 40
-    model.rpn._post_nms_top_n["training"] = 14
+    model.rpn._post_nms_top_n["training"] = 9
     model.rpn.fg_bg_sampler.batch_size_per_image = 96
     model.rpn.proposal_matcher.high_threshold = 0.6
-    model.roi_heads.fg_bg_sampler.batch_size_per_image = 10
+    model.roi_heads.fg_bg_sampler.batch_size_per_image = 9
     model.roi_heads.fg_bg_sampler.positive_fraction = 0.6
 
 
@@ -35,6 +35,11 @@ def detector_loss(model: MSDenseNet, batch: Batch) -> tuple[Tensor, list[float]]
         for boxes in batch.boxes
     ]
     proposals, rpn_losses = model.rpn(images, levels, targets)
+    if batch.images.shape[1] == WINDOW_PX:
+        # These are what a close look judges, however little the RPN thinks of them.
+        with torch.no_grad():
+            central = model.central_proposals(images, list(levels.values()))
+        proposals = [torch.cat(pair) for pair in zip(proposals, central, strict=True)]
     heads = model.roi_heads
     proposals, _, labels, shifts = heads.select_training_samples(proposals, targets)
     pooled = heads.box_roi_pool(levels, proposals, images.image_sizes)

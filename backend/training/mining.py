@@ -1,24 +1,26 @@
 """Using the half-trained networks on the training set: to find lures, and to label poses."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d, pad
+from torch.nn.functional import pad
 from torchvision.ops import box_iou, nms
 
-from ..models.config import AIRCRAFT_IN_WINDOW_PX, SCOUT_SHRINKS, WINDOW_PX
+from ..models.config import SCOUT_SHRINKS
 from ..models.devices import fast_precision
 from ..models.ms_densenet import MSDenseNet
 from ..models.scout import Scout
-from .batches import PRIORITY, Batch, Pool
-from .crops import Sheet, View, cut
+from ..models.views import POSE, SURENESS, Floats, View, consensus, in_picture
+from .batches import PRIORITY, Pool
+from .crops import Sheet
 from .geometry import fit_to_corners
-from .pictures import Floats
 
-LEAST_LURE_SCORE = 0.1
+LEAST_LURE_SCORE = 0.15
+KEPT_CELL_SHARE = 0.005
 MOST_LURES = 40_000
 BATCH_PIXELS = 2**21
 TURNS = ((0.0, False), (90.0, True), (225.0, False))
@@ -62,13 +64,15 @@ def _scout_all_sizes(scout: Scout, images: Tensor) -> list[Tensor]:
     for shrink in SCOUT_SHRINKS:
         height, width = images.shape[1:3]
         with fast_precision(images.device):
-            places = scout.places(pad(images, (0, 0, 0, -width % 16, 0, -height % 16))).cpu()
+            places, images = scout.scan(pad(images, (0, 0, 0, -width % 16, 0, -height % 16)))
         places[..., 1:] *= shrink
-        found.append(pad(places, (0, 1), value=shrink))
+        found.append(pad(places.cpu(), (0, 1), value=shrink))
         if min(height, width) < 64:
             break
-        images = avg_pool2d(images.permute(0, 3, 1, 2).float(), 2).permute(0, 2, 3, 1)
-    return [places[places[:, 0] > LEAST_LURE_SCORE] for places in torch.cat(found, dim=1)]
+    cells = torch.cat(found, dim=1)
+    best = cells[..., 0].topk(math.ceil(cells.shape[1] * KEPT_CELL_SHARE)).indices
+    cells = cells.gather(1, best[..., None].expand(-1, -1, 5))
+    return [places[places[:, 0] > LEAST_LURE_SCORE] for places in cells]
 
 
 @torch.inference_mode()
@@ -84,27 +88,18 @@ def label_poses(
     for start in range(0, len(unknown), 16):
         tick()
         chosen = unknown[start : start + 16]
-        answers = np.stack([_poses_seen(model, chosen, turn, device) for turn in TURNS])
-        noses = (np.exp(1j * answers[..., 4]) * answers[..., 5].clip(max=1)).mean(axis=0)
-        for (sheet, index), mean, nose in zip(chosen, answers.mean(axis=0), noses, strict=True):
-            if abs(nose) > 0.75:
-                pose = np.array([*mean[:4], np.angle(nose)])
-                corners = sheet.picture.labels[index].corners
+        looks = np.stack([_look(model, chosen, turn, device) for turn in TURNS])
+        for (sheet, index), answer in zip(chosen, consensus(looks), strict=True):
+            if answer[SURENESS] > 0.75:
+                pose, corners = answer[POSE], sheet.picture.labels[index].corners
                 sheet.poses[index] = pose if corners is None else fit_to_corners(pose, corners)
 
 
-def _poses_seen(
+def _look(
     model: MSDenseNet, chosen: list[tuple[Sheet, int]], turn: tuple[float, bool], device: torch.device
 ) -> Floats:
-    views = [
-        View(sheet.boxes[n].reshape(2, 2).mean(0), AIRCRAFT_IN_WINDOW_PX / sheet.sizes_px[n], *turn)
-        for sheet, n in chosen
-    ]
-    crops = [cut(sheet, view, WINDOW_PX) for (sheet, _), view in zip(chosen, views, strict=True)]
+    views = [View.of_box(sheet.boxes[index], *turn) for sheet, index in chosen]
+    windows = [view.cut(sheet.picture.pixels) for (sheet, _), view in zip(chosen, views, strict=True)]
     with fast_precision(device):
-        poses = model.look(Batch.of(crops, [], device).images)[:, 5:].cpu().double().numpy()
-    for pose, view in zip(poses, views, strict=True):
-        pose[:2] = (pose[:2] - WINDOW_PX / 2) @ np.linalg.inv(view.matrix) + view.centre
-        pose[2:4] /= view.scale
-        pose[4] = (pose[4] - np.radians(view.turn_deg)) * (-1 if view.mirror else 1)
-    return poses
+        answers = model.look(torch.from_numpy(np.array(windows)).to(device))
+    return in_picture(answers.cpu().numpy(), views)

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from ..models.config import PAPER_OVERLAP_PX, PAPER_TILE_PX
+from ..models.views import View
 from .batches import Batch
-from .crops import Sheet, View, cut
+from .crops import Sheet, cut
 from .pictures import Label, Picture
 
 SIDES_PX = (768, 896, 1024, 1152, 1280)

@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float64]
-Pixels = NDArray[np.uint8]
+from ..models.views import Floats, Pixels
 
 
 @dataclass(frozen=True)

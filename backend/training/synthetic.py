@@ -1,6 +1,5 @@
 """Drawn aircraft of the kinds that labelled imagery lacks, and decoys, on real ground."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,9 @@ from ..drawing.aircraft import random_aircraft
 from ..drawing.decoys import DECOYS, random_decoy
 from ..drawing.figure import Figure, turned
 from ..drawing.paint import Light, paint, place
-from .pictures import Floats, Label, Picture, Pixels
+from ..models.views import Floats, Pixels
+from .crops import compressed
+from .pictures import Label, Picture
 
 SIDE_PX = 224
 KIND_SHARES = {"light": 0.25, "fighter": 0.16, "delta": 0.08, "turboprop": 0.17,
@@ -48,9 +49,7 @@ def drawn_picture(real: Sequence[Picture], rng: np.random.Generator) -> Picture:
                 labels.append(_label(figure, (x, y), own_deg, gsd_m))
         taken += free
     # Compressing drawing and ground together gives them the same artefacts.
-    file = io.BytesIO()
-    picture.save(file, "JPEG", quality=int(rng.integers(55, 95)))
-    return Picture(np.asarray(Image.open(file)), labels, drawn=True)
+    return Picture(np.asarray(compressed(picture, int(rng.integers(55, 95)))), labels, drawn=True)
 
 
 def _hides(figure: Figure, ground: Pixels) -> bool:

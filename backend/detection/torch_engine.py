@@ -1,0 +1,68 @@
+"""The networks in PyTorch: on a GPU, and on the CPU for what is not exported."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..models.devices import fast_precision, torch_device
+from ..models.views import Pixels
+from ..models.weights import load_model
+from ..protocol import PlaneSightError
+from .engine import Answers
+
+
+class TorchEngine:
+    """An `Engine` that halves its batches when the GPU's memory runs out."""
+
+    def __init__(self, model: Path, device: str, full_precision: bool = False) -> None:
+        self.device = torch_device(device)
+        self.full_precision = full_precision
+        self.model = load_model(model).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        on_gpu = self.device.type == "cuda"
+        # A second lane cuts the next windows while the GPU works on the last.
+        self.lanes = 2 if on_gpu else 1
+        self.windows_a_call = 16 if self.device.type == "cpu" else 256
+        self.scout_tile_px = 2048 if on_gpu else 1024
+        name = {"cpu": f"CPU ({torch.get_num_threads()} cores, PyTorch)", "mps": "Apple GPU"}
+        self.description = torch.cuda.get_device_name() if on_gpu else name[self.device.type]
+
+    def scan(self, tile: Pixels) -> tuple[Answers, Pixels]:
+        with self._running():
+            places, halved = self.model.scout.scan(self._sent(tile[None]))
+            return places[0].cpu().numpy(), halved[0].cpu().numpy()
+
+    def look(self, windows: Pixels) -> Answers:
+        with self._running():
+            if len(windows) <= self.windows_a_call:
+                try:
+                    answers: Answers = self.model.look(self._sent(windows)).cpu().numpy()
+                    return answers
+                except torch.OutOfMemoryError:
+                    if len(windows) == 1:
+                        raise
+                    self.windows_a_call = len(windows) // 2
+        return np.concatenate([self.look(half) for half in np.array_split(windows, 2)])
+
+    def survey(self, tile: Pixels) -> Answers:
+        with self._running():
+            boxes: Answers = self.model.survey(self._sent(tile[None]))[0].cpu().numpy()
+            return boxes
+
+    def _sent(self, pixels: Pixels) -> Tensor:
+        return torch.tensor(pixels, device=self.device)
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        precision = nullcontext() if self.full_precision else fast_precision(self.device)
+        try:
+            with torch.inference_mode(), precision:
+                yield
+        except torch.OutOfMemoryError as error:
+            raise PlaneSightError(
+                "The GPU has too little free memory for even one tile. "
+                "Close what else uses it, or choose the CPU."
+            ) from error
