@@ -1,0 +1,81 @@
+"""What to read: rasters as the user names them, with what only the user knows about them."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from pathlib import Path
+
+from ..outputs.geopackage import holds_only_vectors
+from ..protocol import PlaneSightError, without_secrets
+
+# ECW and MrSID can't be read here, but a folder's must not be passed over in silence.
+_RASTER_SUFFIX = re.compile(
+    r"\.(g?tiff?|jp2|j2k|jpe?g|png|webp|bmp|vrt|img|ni?tf|mbtiles|gpkg|ecw|sid)", re.IGNORECASE
+)
+# A URL, one of GDAL's virtual file systems, or a driver's prefix (longer than a drive letter).
+_ADDRESS = re.compile(r"/vsi|[A-Za-z][\w+]+:")
+
+
+@dataclass(frozen=True)
+class Source:
+    """A raster, and the settings that its file does not hold."""
+
+    path: str | Path
+    """A file, or any address that GDAL opens. Give a URL as `str`: `Path` drops a slash."""
+    name: str | None = None
+    """What results and messages call it, where `path` is only a temporary export."""
+    bands: Sequence[int] | None = None
+    """Red, green and blue, or one grey band, counted from 1."""
+    crs_wkt: str | None = None
+    """Replaces the file's CRS."""
+    nodata: float | None = None
+    """Replaces the file's nodata value."""
+    acquired: date | str | None = None
+    open_options: Mapping[str, str] | None = None
+    """GDAL's options for opening it."""
+
+    @property
+    def is_local(self) -> bool:
+        return os.path.lexists(self.path) or not _ADDRESS.match(str(self.path))
+
+    @property
+    def address(self) -> str:
+        """What to hand to GDAL. It may hold a password, so it is never shown."""
+        return os.path.abspath(self.path) if self.is_local else str(self.path)
+
+    @property
+    def label(self) -> str:
+        """How results and messages name it."""
+        return without_secrets(self.name or self.address)
+
+    def error(self, cause: str) -> PlaneSightError:
+        """A failure of this source, as one line."""
+        return PlaneSightError(f"{self.label}: {' '.join(without_secrets(cause).split())}")
+
+
+def list_sources(named: Iterable[Source | str | Path]) -> list[Source]:
+    """Each raster once, in the order given, with folders replaced by the rasters in them.
+
+    A folder with no rasters stays in the list, to be reported like any other bad input.
+    """
+    sources: dict[str, Source] = {}
+    for entry in named:
+        source = entry if isinstance(entry, Source) else Source(entry)
+        inside = rasters_in(Path(source.path)) if os.path.isdir(source.path) else []
+        for found in [replace(source, path=path) for path in inside] or [source]:
+            sources.setdefault(repr(replace(found, path=found.address)), found)
+    return list(sources.values())
+
+
+def rasters_in(folder: Path) -> list[Path]:
+    """The rasters in a folder and below it, without hidden files, sidecars or vector data."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if _RASTER_SUFFIX.fullmatch(path.suffix)
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        and not path.is_dir()
+        and not (path.suffix.lower() == ".gpkg" and holds_only_vectors(path))
+    )

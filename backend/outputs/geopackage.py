@@ -1,0 +1,116 @@
+"""GeoPackages: layers are added or replaced in one step, and the file's other layers are kept."""
+
+import os
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..protocol import PlaneSightError
+from .atomic import already_exists, atomic_file, draft_of
+from .layer import Layer, write_with_ogr
+
+LOCK_PATIENCE_S = 5.0
+
+
+def contents(path: Path) -> dict[str, str] | None:
+    """The kind of each table, by lower-case name. None if the file is not a GeoPackage."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with _connect(path) as database:
+            return dict(database.execute("SELECT lower(table_name), data_type FROM gpkg_contents"))
+    except sqlite3.Error as error:
+        if "not a database" in str(error) or "no such table" in str(error):
+            return None
+        raise _cannot_write(path, error) from None
+
+
+def holds_only_vectors(path: Path) -> bool:
+    try:
+        tables = contents(path)
+    except PlaneSightError:
+        return False
+    return tables is not None and set(tables.values()) <= {"features", "attributes"}
+
+
+def require_room(path: Path, tables: dict[str, str], names: Sequence[str], overwrite: bool) -> None:
+    """Fails if writing layers of these names would replace anything that it must not."""
+    for name in names:
+        if tables.get(name, "features") not in ("features", "attributes"):
+            raise PlaneSightError(f"{path}: holds a raster called {name}; choose another file")
+        if name in tables and not overwrite:
+            raise already_exists(path)
+
+
+def write_geopackage(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
+    try:
+        if contents(path) is None:
+            with atomic_file(path, overwrite) as draft:
+                _add_layers(draft, layers)
+        else:
+            _update(path, layers, overwrite)
+    except (sqlite3.Error, DataSourceError, DataLayerError) as error:
+        raise _cannot_write(path, error) from None
+
+
+def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
+    """Changes a copy, then has SQLite write it back as one transaction.
+
+    Renaming the copy into place would corrupt a file that QGIS has open, by parting it from its
+    write-ahead log, and would hide the result from QGIS.
+    """
+    with _connect(path) as original:
+        for _ in range(3):
+            with draft_of(path) as draft:
+                version = original.execute("PRAGMA data_version").fetchone()
+                with _connect(draft) as copy:
+                    original.backup(copy, progress=_stop_if_locked)
+                require_room(path, contents(draft) or {}, [one.name for one in layers], overwrite)
+                _add_layers(draft, layers)
+                # Waits out any writer, whose changes the copy would otherwise undo.
+                original.executescript("BEGIN IMMEDIATE; ROLLBACK")
+                if original.execute("PRAGMA data_version").fetchone() == version:
+                    with _connect(draft) as copy:
+                        return copy.backup(original, progress=_stop_if_locked)
+    raise sqlite3.OperationalError("database is locked")
+
+
+def _add_layers(draft: Path, layers: Sequence[Layer]) -> None:
+    for layer in layers:
+        write_with_ogr(draft, layer, "GPKG")
+    with _connect(draft) as database, database:
+        # GDAL finishes its work as it closes the file, and reports no failure from there.
+        for layer in layers:
+            table = layer.name.replace('"', '""')
+            for name in (table, f"rtree_{table}_geom"):
+                (count,) = database.execute(f'SELECT count(*) FROM "{name}"').fetchone()  # nosec B608
+                if count != len(layer.geometries):
+                    raise sqlite3.OperationalError("database or disk is full")
+        # Programs open the layer that is listed first, and GDAL lists a replaced one last.
+        for layer in reversed(layers):
+            database.execute(
+                "UPDATE gpkg_contents SET rowid = (SELECT min(rowid) - 1 FROM gpkg_contents) "
+                "WHERE table_name = ?",
+                [layer.name],
+            )
+
+
+def _connect(path: Path) -> "closing[sqlite3.Connection]":
+    return closing(sqlite3.connect(path, timeout=LOCK_PATIENCE_S))
+
+
+def _stop_if_locked(status: int, remaining: int, total: int) -> None:
+    if status in (5, 6):  # SQLITE_BUSY and SQLITE_LOCKED, on which Python would retry for ever
+        raise sqlite3.OperationalError("database is locked")
+
+
+def _cannot_write(path: Path, error: Exception) -> PlaneSightError:
+    cause = " ".join(str(error).split())
+    if "locked" in cause:
+        cause = "another program has it locked; save or close it there"
+    elif "disk is full" in cause or "disk I/O" in cause:
+        cause = "the disk is full or failing"
+    return PlaneSightError(f"{path}: can't be written ({cause})")

@@ -1,0 +1,42 @@
+"""A table of features, ready to be written in any format."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import pyogrio
+import shapely
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Features by column. NULL is NaN among numbers, NaT among dates and None among text."""
+
+    name: str
+    geometry_type: str
+    """As OGR calls it: "Polygon", "MultiPolygon" or "Point"."""
+    geometries: NDArray[Any]
+    columns: Mapping[str, NDArray[Any]]
+    crs_wkt: str | None
+
+
+def write_with_ogr(target: Path | BytesIO, layer: Layer, driver: str, **options: str) -> None:
+    """Writes all of a layer's features in one call."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided|No SRS set")  # plain pictures
+        pyogrio.raw.write(
+            target if isinstance(target, BytesIO) else str(target),
+            shapely.to_wkb(layer.geometries),
+            list(layer.columns.values()),
+            list(layer.columns),
+            layer=layer.name,
+            driver=driver,
+            geometry_type=layer.geometry_type,
+            promote_to_multi=layer.geometry_type.startswith("Multi"),
+            crs=layer.crs_wkt,
+            layer_options=options,
+        )
