@@ -1,0 +1,1 @@
+"""Scoring a detector against labels, the way the MS-DenseNet paper does."""

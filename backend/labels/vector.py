@@ -1,0 +1,107 @@
+"""Any vector layer that GDAL reads: a polygon round each aircraft, in any CRS."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyogrio
+import shapely
+from numpy.typing import NDArray
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ..imagery.placement import Points, near_longitude, parse_crs, reprojection
+from ..imagery.plan import Plan
+from ..outputs.reproject import is_placed
+from ..protocol import AIRCRAFT_LAYER, PlaneSightError
+from .shapes import Shape, Sheet, blaming, envelope, shape_of_ring
+
+VECTOR_SUFFIXES = (".geojson", ".gpkg", ".shp", ".fgb", ".kml")
+_CLASS_FIELDS = ("class_name", "classname", "class", "category", "label")
+
+
+@dataclass(frozen=True)
+class VectorLabels:
+    """A layer's polygons in its own coordinates, each with its class and where it came from."""
+
+    file: Path
+    crs: str | None
+    polygons: NDArray[np.object_]
+    kinds: list[str]
+    origins: list[str]
+
+    def sheet(self, plan: Plan) -> Sheet:
+        """The labels that touch an image, in its pixels."""
+        polygons = shapely.transform(self.polygons, lambda xy: self._in_pixels(xy, plan))
+        left, top, right, bottom = shapely.bounds(polygons).T
+        width, height = plan.native_size
+        inside = (right > 0) & (bottom > 0) & (left < width) & (top < height)
+        shapes = []
+        for row in np.flatnonzero(inside & np.isfinite(left + top + right + bottom)):
+            kind, origin, parts = (
+                self.kinds[row],
+                self.origins[row],
+                shapely.get_parts(polygons[row]),
+            )
+            with blaming(origin):
+                if len(parts) == 1:
+                    shape = shape_of_ring(kind, origin, shapely.get_coordinates(parts[0].exterior))
+                else:
+                    shape = Shape(kind, origin, envelope(shapely.get_coordinates(parts)))
+            shapes.append(shape)
+        return Sheet(self.file, Path(plan.source.path), shapes, set(self.kinds))
+
+    def _in_pixels(self, points: Points, plan: Plan) -> Points:
+        placement, own_crs = plan.placement, plan.placement.crs_wkt
+        if len(points) and self.crs and own_crs and is_placed(self.crs) and is_placed(own_crs):
+            points = reprojection(self.crs, own_crs)(points)
+            if parse_crs(own_crs).is_geographic:
+                points = near_longitude(points, placement.to_map(np.zeros((1, 2)))[0, 0])
+        with np.errstate(invalid="ignore"):
+            return placement.from_map(points)
+
+
+def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
+    """Read the named layer; else the file's only one, or the one called `aircraft`."""
+    try:
+        about, ids, geometries, columns = pyogrio.raw.read(
+            file, layer=layer or _only_layer(file), force_2d=True, return_fids=True
+        )
+    except DataLayerError as error:
+        raise PlaneSightError(f"{file}: {error}") from error
+    except DataSourceError as error:
+        cause = "not a vector layer, nor COCO, DOTA, YOLO or Pascal VOC labels"
+        raise PlaneSightError(f"{file}: {cause}") from error
+    if geometries is None:
+        raise PlaneSightError(f"{file}: the layer is a table with no geometry")
+
+    polygons = shapely.from_wkb(geometries, on_invalid="fix")
+    # Deleting a feature's last ring in QGIS leaves a row with no geometry, which marks nothing.
+    rows = np.flatnonzero(shapely.get_num_coordinates(polygons))
+    origins = [f"{file}, feature {ids[row]}" for row in rows]
+    for origin, polygon in zip(origins, polygons[rows], strict=True):
+        if polygon.geom_type not in ("Polygon", "MultiPolygon"):
+            raise PlaneSightError(f"{origin}: a {polygon.geom_type}, where a polygon is needed")
+
+    fields = dict(zip(map(str.lower, about["fields"]), columns, strict=True))
+    values = next((fields[name] for name in _CLASS_FIELDS if name in fields), [None] * len(ids))
+    kinds = [_kind(values[row]) for row in rows]
+    return VectorLabels(file, about["crs"], polygons[rows], kinds, origins)
+
+
+def _kind(value: object) -> str:
+    """A polygon whose class was left blank is an aircraft, as in a layer with no classes."""
+    text = str(value).strip()
+    return AIRCRAFT_LAYER if text in ("", "None", "nan") else text
+
+
+def _only_layer(file: Path) -> str:
+    names: list[str] = [name for name, geometry in pyogrio.list_layers(file) if geometry]
+    if AIRCRAFT_LAYER in names:
+        return AIRCRAFT_LAYER
+    if len(names) != 1:
+        raise PlaneSightError(
+            f'{file}: has several layers ({", ".join(names)}); name one as "{file}|layername=NAME"'
+            if names
+            else f"{file}: holds no layer with geometry"
+        )
+    return names[0]
