@@ -40,7 +40,9 @@ def _look(pixels: Pixels, views: list[View], lanes: Lanes) -> Floats:
         return in_picture(lanes.engine.look(windows), some)
 
     count = lanes.engine.windows_a_call
-    return np.concatenate(lanes.map(look, [views[n : n + count] for n in range(0, len(views), count)]))
+    return np.concatenate(
+        lanes.map(look, [views[n : n + count] for n in range(0, len(views), count)])
+    )
 
 
 def _moved(before: Floats, after: Floats) -> np.typing.NDArray[np.bool_]:

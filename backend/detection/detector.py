@@ -64,7 +64,9 @@ class Detector:
         boxes = finds.boxes_px.clip(0, (scene.width, scene.height) * 2)
         return Finds(finds.scores, boxes, finds.poses)[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
 
-    def _sweep(self, scene: Canvas, threshold: float, exhaustive: bool, progress: Progress) -> Finds:
+    def _sweep(
+        self, scene: Canvas, threshold: float, exhaustive: bool, progress: Progress
+    ) -> Finds:
         if not self.manifest.config.looks_closely:
             places = self._over_swaths(
                 scene, PAPER_TILE_PX // 2, lambda *each: surveyed(*each, threshold), progress

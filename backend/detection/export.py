@@ -34,7 +34,9 @@ def export_graphs(model: Path, folder: Path, windows_a_call: int) -> None:
         (_Method(network.scout, "scan"), [1, -1, -1, 3]),
         (_Method(network, "look"), windows),
     ):
-        example = torch.zeros([WINDOW_PX if side < 0 else side for side in shape], dtype=torch.uint8)
+        example = torch.zeros(
+            [WINDOW_PX if side < 0 else side for side in shape], dtype=torch.uint8
+        )
         with torch.no_grad(), warnings.catch_warnings():
             # The tracer warns of each shape that it fixes, and those are meant to be fixed.
             warnings.simplefilter("ignore")

@@ -82,7 +82,9 @@ def paper_tiles(span: Span) -> list[int]:
     ]
 
 
-def _survey(pixels: Pixels, corners: list[tuple[int, int]], lanes: Lanes, threshold: float) -> Floats:
+def _survey(
+    pixels: Pixels, corners: list[tuple[int, int]], lanes: Lanes, threshold: float
+) -> Floats:
     def survey(corner: tuple[int, int]) -> Floats:
         left, top = corner
         tile = pixels[top : top + PAPER_TILE_PX, left : left + PAPER_TILE_PX]
@@ -108,6 +110,8 @@ def _is_blank(pixels: Pixels) -> bool:
 
 def _padded(pixels: Pixels) -> Pixels:
     height, width = pixels.shape[:2]
-    padded = np.zeros((height + -height % SHAPE_STEP_PX, width + -width % SHAPE_STEP_PX, 3), np.uint8)
+    padded = np.zeros(
+        (height + -height % SHAPE_STEP_PX, width + -width % SHAPE_STEP_PX, 3), np.uint8
+    )
     padded[:height, :width] = pixels
     return padded

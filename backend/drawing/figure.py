@@ -54,7 +54,9 @@ def tube(front: float, length: float, width: float, nose: float, tail: float) ->
     """A body on the centre line, rounded over its first `nose` and tapered over its last `tail`."""
     along = [0, 0.15 * nose, 0.5 * nose, nose, 1 - tail, 1 - tail / 2, 1]
     girth = [0.08, 0.45, 0.82, 1, 1, 0.68, 0.2]
-    return mirrored(np.stack([np.multiply(girth, width / 2), front + np.multiply(along, length)], 1))
+    return mirrored(
+        np.stack([np.multiply(girth, width / 2), front + np.multiply(along, length)], 1)
+    )
 
 
 def bar(length: float, width: float, heading_deg: float = 0.0) -> Points:

@@ -25,7 +25,9 @@ def place(
     figure: Figure, centre_px: tuple[float, float], heading_deg: float, gsd_m: float
 ) -> list[Points]:
     """Each part's polygon in a picture, with the middle of length and span at `centre_px`."""
-    return [_to_picture(part.points, figure, centre_px, heading_deg, gsd_m) for part in figure.parts]
+    return [
+        _to_picture(part.points, figure, centre_px, heading_deg, gsd_m) for part in figure.parts
+    ]
 
 
 def paint(

@@ -7,7 +7,11 @@ from ..protocol import PlaneSightError
 
 def torch_device(wanted: str) -> torch.device:
     """The device named `auto`, `cpu`, `cuda` or `mps`. `auto` takes a GPU where there is one."""
-    usable = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    usable = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
     if wanted == "auto":
         return torch.device(next(name for name, present in usable.items() if present))
     if not usable.get(wanted):
@@ -20,7 +24,9 @@ def fast_precision(device: torch.device, *, training: bool = False) -> torch.aut
     if device.type == "cuda" and not training:
         return torch.autocast("cuda", torch.float16)
     if device.type == "cuda":
-        return torch.autocast("cuda", torch.bfloat16, enabled=torch.cuda.get_device_capability()[0] >= 8)
+        return torch.autocast(
+            "cuda", torch.bfloat16, enabled=torch.cuda.get_device_capability()[0] >= 8
+        )
     native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
     return torch.autocast("cpu", torch.bfloat16, enabled=native)
 

@@ -51,9 +51,7 @@ def imagenet_model(config: DetectorConfig) -> MSDenseNet:
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     try:
-        path = hf_hub_download(
-            IMAGENET_REPOSITORY, "model.safetensors", revision=IMAGENET_REVISION
-        )
+        path = hf_hub_download(IMAGENET_REPOSITORY, "model.safetensors", revision=IMAGENET_REVISION)
     except OSError as error:
         raise PlaneSightError(
             f"{IMAGENET_REPOSITORY}: the ImageNet weights cannot be downloaded from huggingface.co."

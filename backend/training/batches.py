@@ -84,7 +84,11 @@ class Pool:
             elif slot < framing.aircraft_share + framing.lure_share and len(lure_odds):
                 lure = _draw(lure_odds, rng)
                 row = self.lures[lure]
-                sheet, centre, scale = self.sheets[int(row[SHEET])], row[[X, Y]], size_px / row[SIZE]
+                sheet, centre, scale = (
+                    self.sheets[int(row[SHEET])],
+                    row[[X, Y]],
+                    size_px / row[SIZE],
+                )
                 if framing is SCOUTING:
                     scale = rng.uniform(0.85, 1.2) / row[SHRINK]
             else:

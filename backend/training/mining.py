@@ -96,10 +96,15 @@ def label_poses(
 
 
 def _look(
-    model: MSDenseNet, chosen: list[tuple[Sheet, int]], turn: tuple[float, bool], device: torch.device
+    model: MSDenseNet,
+    chosen: list[tuple[Sheet, int]],
+    turn: tuple[float, bool],
+    device: torch.device,
 ) -> Floats:
     views = [View.of_box(sheet.boxes[index], *turn) for sheet, index in chosen]
-    windows = [view.cut(sheet.picture.pixels) for (sheet, _), view in zip(chosen, views, strict=True)]
+    windows = [
+        view.cut(sheet.picture.pixels) for (sheet, _), view in zip(chosen, views, strict=True)
+    ]
     with fast_precision(device):
         answers = model.look(torch.from_numpy(np.array(windows)).to(device))
     return in_picture(answers.cpu().numpy(), views)

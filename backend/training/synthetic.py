@@ -53,7 +53,7 @@ def drawn_picture(real: Sequence[Picture], rng: np.random.Generator) -> Picture:
 
 
 def _hides(figure: Figure, ground: Pixels) -> bool:
-    """Whether it would barely show. Calling that an aircraft would teach the model to see things."""
+    """Whether it would barely show: such labels would teach the model to see things."""
     skin = np.median([part.colour for part in figure.parts])
     return bool(abs(skin - np.median(ground[::8, ::8])) < 22)
 
