@@ -2,7 +2,7 @@
 
 import typer
 
-from . import detect, doctor
+from . import detect, doctor, evaluate, train
 from .console import run
 
 app = typer.Typer(
@@ -13,6 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command(no_args_is_help=True)(detect.detect)
+app.add_typer(evaluate.app, name="evaluate")
+app.add_typer(train.app, name="train")
 app.command()(doctor.doctor)
 
 
