@@ -11,7 +11,7 @@ from rasterio.transform import from_origin
 from ..drawing.aircraft import random_aircraft
 from ..drawing.figure import Figure, Points
 from ..drawing.paint import paint, place
-from .airside import GRASS, RUNWAY_V, TAXILANE_V, TAXIWAY_V, draw_airside, mark_stand
+from .airside import GRASS, RUNWAY_V, TAXILANE_V, TAXIWAY_V, draw_airside, mark_parking, mark_stand
 from .canvas import GSD_M, PLAN_TURN_DEG, SIZE_PX, SUN, Canvas, mottle, to_picture
 from .landside import TERMINAL_V, draw_landside, serve_stand
 
@@ -65,6 +65,9 @@ def draw_airfield(seed: int = 0) -> tuple[Image.Image, list[Aircraft]]:
     for u, width_m in _STANDS:
         mark_stand(canvas, u, _NOSE_V, width_m)
         serve_stand(canvas, u, _NOSE_V, occupied=u != _EMPTY_STAND_U)
+    for parked in fleet:
+        if parked.u > _STANDS[-1][0] and parked.v > TAXILANE_V:
+            mark_parking(canvas, parked.u, parked.v, parked.figure.length_m)
     draw_landside(canvas)
 
     picture = _weathered(canvas)
@@ -116,7 +119,7 @@ def _weathered(canvas: Canvas) -> Image.Image:
     red, green, blue = pixels.transpose(2, 0, 1)
     growing = ((green - np.maximum(red, blue)) / 10).clip(0, 1) * (green > 85)
     dryness = mottle(rng, {170: 0.5, 60: 0.36, 21: 0.28, 8: 0.22, 3: 0.2}).clip(-0.7, 1.6)
-    pixels += (growing * dryness)[..., None] * np.float32((21, 11, 11))
+    pixels += (growing * dryness)[..., None] * np.float32((22, 12, 13))
     stains = mottle(rng, {140: 0.022, 40: 0.016, 11: 0.012, 3: 0.01})
     pixels *= 1 + (stains + growing * mottle(rng, {5: 0.02, 2: 0.035}))[..., None]
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))

@@ -1,5 +1,6 @@
 """The airfield's ground: grass, the runway, taxiways and aprons, and their markings."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ from shapely import LineString, box
 
 from .canvas import Canvas, block
 
-GRASS = (98, 114, 70)
+GRASS = (101, 114, 76)
 ASPHALT = (88, 90, 93)
 WHITE = (236, 236, 230)
 YELLOW = (226, 186, 62)
@@ -17,7 +18,7 @@ RED = (176, 66, 54)
 RUNWAY_V, TAXIWAY_V, TAXILANE_V = 62, 152, 226
 _THRESHOLD_U = 130
 _APRON = box(-60, 196, 520, 372)
-_SMALL_APRON = box(548, 204, 800, 352)
+_SMALL_APRON = box(520, 214, 800, 352)
 _ROUTES = (
     [(900, TAXIWAY_V), (105, TAXIWAY_V), (105, RUNWAY_V), (190, RUNWAY_V)],
     [(440, RUNWAY_V), (520, RUNWAY_V), (640, TAXIWAY_V), (720, TAXIWAY_V)],
@@ -41,6 +42,8 @@ def draw_airside(canvas: Canvas) -> None:
     canvas.fill(paved.buffer(4.5), (132, 131, 126))
     canvas.fill(paved, (108, 109, 110))
     canvas.fill(runway, ASPHALT)
+    for v in np.arange(214, 350, 5.75):
+        canvas.fill(box(520, v, 800, v + 5.75), canvas.shade((116, 117, 117), 0.018))
     _pour_slabs(canvas)
     for _ in range(26):
         u, v = canvas.rng.uniform((0, 130), (860, 350))
@@ -57,11 +60,15 @@ def draw_airside(canvas: Canvas) -> None:
     _mark_runway(canvas)
 
 
+def mark_parking(canvas: Canvas, u: float, v: float, size_m: float) -> None:
+    """Paint the line that a small aircraft parks on, and the oil that it has dripped."""
+    _stain(canvas, u, v, size_m / 8)
+    canvas.stroke(LineString([(u, v - 0.8 * size_m), (u, v + 0.8 * size_m)]), 0.25, YELLOW, 0.7)
+
+
 def mark_stand(canvas: Canvas, u: float, nose_v: float, width_m: float) -> None:
     """Paint a stand's lead-in line and bounds, and the stains that years of parking leave."""
-    for _ in range(22):
-        spot = shapely.Point(canvas.rng.normal((u, nose_v - 0.42 * width_m), (5, 4)))
-        canvas.fill(spot.buffer(canvas.rng.uniform(0.6, 4), 3), (52, 46, 40), 0.05)
+    _stain(canvas, u, nose_v - 0.42 * width_m, 5)
     lead_in = [(u - 40, TAXILANE_V), (u, TAXILANE_V), (u, nose_v)]
     canvas.stroke(_curved(lead_in), 0.5, YELLOW, 0.8)
     half, back = width_m / 2, nose_v - 1.12 * width_m
@@ -70,7 +77,13 @@ def mark_stand(canvas: Canvas, u: float, nose_v: float, width_m: float) -> None:
     canvas.stroke(LineString(bounds), 0.25, RED, 0.85)
 
 
-def _curved(corners: list[tuple[int, int]] | list[tuple[float, float]]) -> LineString:
+def _stain(canvas: Canvas, u: float, v: float, spread_m: float) -> None:
+    for _ in range(22):
+        spot = shapely.Point(canvas.rng.normal((u, v), spread_m))
+        canvas.fill(spot.buffer(spread_m * canvas.rng.uniform(0.1, 0.8), 3), (52, 46, 40), 0.05)
+
+
+def _curved(corners: Sequence[tuple[float, float]]) -> LineString:
     """A line with each corner rounded, as a taxiing aircraft would take it."""
     places = np.array(corners, dtype=np.float64)
     along = np.linspace(0, 1, 12)[:, None]

@@ -41,7 +41,7 @@ def mottle(rng: np.random.Generator, strengths: dict[int, float]) -> NDArray[np.
 
 
 class Canvas:
-    """Flat shapes painted one over another, on a clear sheet."""
+    """Flat shapes painted one over another, on a plain ground."""
 
     def __init__(self, rng: np.random.Generator, colour: tuple[int, int, int]) -> None:
         self.rng = rng

@@ -21,7 +21,8 @@ def draw_landside(canvas: Canvas) -> None:
     """Paint the buildings, and everything on the public's side of them."""
     _lay_roads(canvas)
     _fill_car_park(canvas, 150, 452, columns=92, rows=5)
-    _fill_car_park(canvas, 590, 408, columns=30, rows=1)
+    for u, v, columns in (28, 403, 40), (398, 403, 33), (590, 412, 30):
+        _fill_car_park(canvas, u, v, columns, rows=1)
     _build_terminal(canvas)
     for u, width, paint in (584, 52, _ROOF), (646, 52, (150, 168, 182)), (716, 66, (188, 184, 172)):
         _build_hangar(canvas, u, width, paint)
@@ -47,7 +48,7 @@ def serve_stand(canvas: Canvas, u: float, nose_v: float, occupied: bool) -> None
 
 
 def _lay_roads(canvas: Canvas) -> None:
-    canvas.fill(box(30, 372, 470, 424), (166, 163, 156))
+    canvas.fill(box(10, 372, 500, 426), (166, 163, 156))
     canvas.fill(box(552, 352, 764, 400), (140, 140, 138))
     for u in (120, 420, 540):
         canvas.stroke(LineString([(u, 434), (u, 640)]), 8, ASPHALT)
@@ -106,8 +107,9 @@ def _build_hangar(canvas: Canvas, u: float, width: float, paint: Colour) -> None
 
 def _plant_trees(canvas: Canvas) -> None:
     rng = canvas.rng
+    canvas.fill(box(548, 450, 800, 620), (44, 62, 40))
     woods = [
-        rng.uniform((548, 450), (800, 600), (520, 2)),
+        rng.uniform((548, 450), (780, 590), (760, 2)),
         rng.uniform((-20, 448), (108, 480), (50, 2)),
         rng.uniform((-60, -20), (520, -13), (70, 2)),
         rng.normal((446, 540), (9, 16), (24, 2)),
