@@ -93,6 +93,8 @@ def train_detector(
         checks = read(validation, validation_labels or (labels if is_vector(labels) else None))
         notes, kept = notes + checks.notes, checks.images
         training = _without(images, kept)
+        if not any(image.aircraft for image in training):
+            raise PlaneSightError("Every labelled image is scored on, so none is left to train on")
     else:
         training, kept = keep_out(images, keep_out_share, seed)
     training += _without(read_ground(ground, progress=progress), images + kept)

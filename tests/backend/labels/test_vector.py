@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+import shapely
+from PIL import Image
+from planesight.backend.demo.airfield import CRS, TRANSFORM
+from planesight.backend.labels.dataset import read_labels
+from planesight.backend.protocol import PlaneSightError
+from rasterio import Affine
+
+from tests.backend.labelled import write_layer, write_raster
+
+GREY = np.full((100, 200, 3), 128, np.uint8)
+BOX = shapely.box(20, 10, 60, 40)
+
+
+@pytest.fixture
+def raster(tmp_path):
+    return write_raster(tmp_path / "scene.tif", GREY)
+
+
+def boxes(*arguments, **options):
+    images = read_labels(*arguments, **options).images
+    return [[each.box_px.ravel().round(1).tolist() for each in image.aircraft] for image in images]
+
+
+@pytest.mark.parametrize(
+    ("name", "crs"),
+    [("l.gpkg", CRS), ("l.shp", "EPSG:3857"), ("l.geojson", "EPSG:4326"), ("l.fgb", "EPSG:25832")],
+)
+def test_a_layer_in_any_format_and_crs_lands_on_the_same_pixels(raster, tmp_path, name, crs):
+    labels = write_layer(tmp_path / name, [shapely.MultiPolygon([BOX])], crs)
+    assert boxes([raster], labels) == [[[20, 10, 60, 40]]]
+
+
+def test_geojson_may_be_called_json(raster, tmp_path):
+    labels = write_layer(tmp_path / "l.geojson", [BOX], "EPSG:4326").rename(tmp_path / "l.json")
+    assert boxes([raster], labels) == [[[20, 10, 60, 40]]]
+
+
+def test_labels_on_a_plain_picture_are_where_qgis_draws_it(tmp_path):
+    Image.fromarray(GREY).save(tmp_path / "a.png")
+    labels = write_layer(tmp_path / "l.geojson", [BOX], transform=Affine.scale(1, -1))
+    assert boxes([tmp_path / "a.png"], labels) == [[[20, 10, 60, 40]]]
+
+
+def test_one_layer_serves_several_rasters(raster, tmp_path):
+    write_raster(tmp_path / "to-the-east.tif", GREY, TRANSFORM @ Affine.translation(200, 0))
+    labels = write_layer(tmp_path / "l.gpkg", [BOX, shapely.box(250, 50, 270, 70)])
+    assert boxes([tmp_path], labels) == [[[20, 10, 60, 40]], [[50, 50, 70, 70]]]
+
+
+def test_a_class_field_tells_aircraft_from_the_rest_and_blank_is_aircraft(raster, tmp_path):
+    shapes = [BOX, shapely.box(70, 10, 90, 30), shapely.box(100, 10, 120, 30), None]
+    labels = write_layer(tmp_path / "l.gpkg", shapes, Class=["Plane", "Helicopter", None, "Plane"])
+    assert boxes([raster], labels) == [[[20, 10, 60, 40], [100, 10, 120, 30]]]
+
+
+def test_only_labels_in_the_labelled_area_count(raster, tmp_path):
+    labels = write_layer(tmp_path / "l.gpkg", [BOX, shapely.box(150, 10, 190, 40)])
+    area = write_layer(tmp_path / "area.gpkg", [shapely.box(0, 0, 100, 100)])
+    assert boxes([raster], labels, area=area) == [[[20, 10, 60, 40]]]
+
+
+def test_one_of_several_layers_must_be_named(raster, tmp_path):
+    for layer in ("aprons", "planes"):
+        labels = write_layer(tmp_path / "l.gpkg", [BOX], layer=layer)
+    with pytest.raises(PlaneSightError, match=r"several layers \(aprons, planes\)"):
+        read_labels([raster], labels)
+    assert boxes([raster], f"{labels}|layername=planes") == [[[20, 10, 60, 40]]]
+
+
+def test_earlier_finds_beside_a_raster_are_not_taken_for_its_labels(raster, tmp_path):
+    write_layer(tmp_path / "scene.gpkg", [BOX], layer="aircraft")
+    with pytest.raises(PlaneSightError, match="no labels"):
+        read_labels([raster])
+
+
+@pytest.mark.parametrize(
+    ("shapes", "message"),
+    [
+        ([BOX, shapely.Point(5, 5)], "l.gpkg, feature 2: a Point, where a polygon is needed"),
+        ([shapely.box(900, 900, 950, 950)], "l.gpkg: none of its polygons lies on the imagery"),
+    ],
+)
+def test_a_layer_that_cannot_be_labels_says_why(raster, tmp_path, shapes, message):
+    with pytest.raises(PlaneSightError, match=message):
+        read_labels([raster], write_layer(tmp_path / "l.gpkg", shapes))
