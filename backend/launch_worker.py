@@ -10,7 +10,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 
-def _load_package() -> None:
+def load_package() -> None:
     location = str(Path(__file__).resolve().parents[1] / "__init__.py")
     loader = SourceFileLoader("planesight", location)
     spec = spec_from_file_location("planesight", location, loader=loader)
@@ -21,6 +21,6 @@ def _load_package() -> None:
 
 # Processes that the backend spawns run this file again under another name, and need the package.
 if __name__ in ("__main__", "__mp_main__"):
-    _load_package()
+    load_package()
 if __name__ == "__main__":
     import_module("planesight.backend.worker").main()

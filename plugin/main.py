@@ -1,0 +1,54 @@
+"""What QGIS loads: the Processing provider, the dock and its button."""
+
+from __future__ import annotations
+
+from qgis.core import QgsApplication
+from qgis.gui import QgisInterface
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
+
+from . import ICON_PATH
+from .dock.dock import Dock
+from .processing.provider import Provider
+from .worker_client import WORKER
+
+
+class PlaneSightPlugin:
+    """`qgis_process` gives no interface, and calls only `initProcessing`."""
+
+    def __init__(self, iface: QgisInterface) -> None:
+        self._iface = iface
+        self._provider: Provider | None = None
+        self.dock: Dock | None = None
+
+    def initProcessing(self) -> None:
+        if self._provider is None:
+            self._provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self._provider)
+
+    def initGui(self) -> None:
+        self.initProcessing()
+        iface = self._iface
+        dock = self.dock = Dock(iface.mapCanvas(), iface.mainWindow())
+        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+        iface.currentLayerChanged.connect(dock.follow)
+        dock.table_requested.connect(iface.showAttributeTable)
+        dock.follow(iface.activeLayer())
+        dock.action.setIcon(QIcon(ICON_PATH))
+        iface.addToolBarIcon(dock.action)
+        iface.addPluginToRasterMenu(dock.windowTitle(), dock.action)
+
+    def unload(self) -> None:
+        if dock := self.dock:
+            self._iface.currentLayerChanged.disconnect(dock.follow)
+            self._iface.removeToolBarIcon(dock.action)
+            self._iface.removePluginRasterMenu(dock.windowTitle(), dock.action)
+            dock.shut_down()
+            self._iface.removeDockWidget(dock)
+            sip.delete(dock)  # at once: QGIS may reload the plugin before a deferred deletion
+            self.dock = None
+        WORKER.stop()
+        if self._provider is not None and not sip.isdeleted(self._provider):
+            QgsApplication.processingRegistry().removeProvider(self._provider)
+        self._provider = None

@@ -1,0 +1,1 @@
+"""Turns QGIS's raster layers into sources that the backend can read."""
