@@ -1,0 +1,61 @@
+"""Helps a script that the QGIS desktop runs with `--code` to act as a user would."""
+
+import os
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import QgsProject
+from qgis.PyQt.QtCore import QEventLoop, QTimer
+from qgis.utils import iface, plugins
+
+
+def drive(session: Callable[[Any], None]) -> None:
+    """Calls `session` with the open dock once QGIS is up, then quits as File > Exit does."""
+
+    def run() -> None:
+        try:
+            dock = plugins["planesight"].dock
+            dock.setUserVisible(True)
+            session(dock)
+        except BaseException:  # QGIS would show it in a dialog, and wait for ever
+            traceback.print_exc(file=sys.__stderr__)
+            os._exit(1)
+        QgsProject.instance().clear()  # or QGIS asks whether to save it
+        iface.actionExit().trigger()
+
+    QTimer.singleShot(0, run)
+
+
+def wait_until(condition: Callable[[], object], timeout_s: float = 1500) -> None:
+    """Keeps QGIS running meanwhile."""
+    loop, timer, deadline_s = QEventLoop(), QTimer(), time.monotonic() + timeout_s
+    timer.timeout.connect(loop.quit)
+    timer.start(2)
+    while not condition():
+        if time.monotonic() > deadline_s:
+            raise TimeoutError(condition)
+        loop.exec()
+
+
+def wait_for_map() -> None:
+    """Until the canvas has drawn what it was last asked to."""
+    canvas = iface.mapCanvas()
+    settled_s = time.monotonic() + 0.3
+    wait_until(lambda: time.monotonic() > settled_s and not canvas.isDrawing())
+
+
+def detect(dock: Any) -> None:
+    """Presses the button, and waits for the result."""
+    runner = dock.detect_tab.runner
+    runner.button.click()
+    wait_until(lambda: not runner.is_busy)
+    if runner.error.text():
+        raise RuntimeError(runner.error.text())
+
+
+def report(line: str) -> None:
+    """Prints past QGIS's console."""
+    print(line, file=sys.__stdout__, flush=True)
