@@ -25,11 +25,13 @@ def read_coco(file: Path) -> list[Sheet]:
     """A sheet for each image that the file lists; none if it is some other kind of JSON."""
     with blaming(file):
         text = file.read_text(encoding="utf-8-sig")
+        if '"images"' not in text:
+            return []
         try:
             document = json.loads(text)
         except json.JSONDecodeError as error:
             raise PlaneSightError(f"{file}, line {error.lineno}: {error.msg}") from error
-        if not isinstance(document, dict) or "images" not in document:
+        if not isinstance(document, dict) or not {"images", "annotations"} <= set(document):
             return []
         kinds = _kinds(document)
         declared = set(kinds.values())

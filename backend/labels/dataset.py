@@ -70,7 +70,9 @@ def read_labels(
         for path in sources:
             with suppress(OutsideArea):
                 sheets[path] = vector.sheet(plan_of(path))
-        if len(vector.polygons) and not any(sheet.shapes for sheet in sheets.values()):
+        if not len(vector.polygons):
+            raise PlaneSightError(f"{file}: the layer holds no polygons")
+        if not any(sheet.shapes for sheet in sheets.values()):
             raise PlaneSightError(
                 f"{file}: none of its polygons lies on the imagery; is its CRS right?"
             )
@@ -158,6 +160,8 @@ def _aircraft(sheet: Sheet, kinds: set[str], plan: Plan) -> list[Shape]:
         )
     aircraft = []
     for shape in (shape for shape in sheet.shapes if shape.kind in kinds):
+        if (shape.box_px[1] <= shape.box_px[0]).any():
+            raise PlaneSightError(f"{shape.origin}: the box has no width or no height")
         box_px = shape.box_px.clip(0, (width, height))
         if (box_px[0] == box_px[1]).any():
             raise PlaneSightError(f"{shape.origin}: lies outside the {width} × {height} px image")

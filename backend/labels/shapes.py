@@ -30,10 +30,6 @@ class Shape:
     doubtful: bool = False
     """Marked as difficult or as a crowd: neither finding nor missing it counts."""
 
-    def __post_init__(self) -> None:
-        if not (self.box_px[1] > self.box_px[0]).all():
-            raise ValueError("the box has no width or no height")
-
 
 @dataclass(frozen=True)
 class Sheet:
@@ -128,7 +124,7 @@ def blaming(origin: object) -> Iterator[None]:
         raise PlaneSightError(f"{origin}: not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
         raise PlaneSightError(f"{origin}: {error.strerror}") from error
-    except (ValueError, TypeError, AttributeError) as error:
+    except (ValueError, TypeError, AttributeError, LookupError) as error:
         raise PlaneSightError(f"{origin}: {error}") from error
 
 

@@ -16,6 +16,7 @@ from ..protocol import AIRCRAFT_LAYER, PlaneSightError
 from .shapes import Shape, Sheet, blaming, envelope, shape_of_ring
 
 VECTOR_SUFFIXES = (".geojson", ".gpkg", ".shp", ".fgb", ".kml")
+_NOWHERE_PX = -1e12
 _CLASS_FIELDS = ("class_name", "classname", "class", "category", "label")
 
 
@@ -36,7 +37,7 @@ class VectorLabels:
         width, height = plan.native_size
         inside = (right > 0) & (bottom > 0) & (left < width) & (top < height)
         shapes = []
-        for row in np.flatnonzero(inside & np.isfinite(left + top + right + bottom)):
+        for row in np.flatnonzero(inside & (np.minimum(left, top) > _NOWHERE_PX)):
             kind, origin, parts = (
                 self.kinds[row],
                 self.origins[row],
@@ -57,7 +58,9 @@ class VectorLabels:
             if parse_crs(own_crs).is_geographic:
                 points = near_longitude(points, placement.to_map(np.zeros((1, 2)))[0, 0])
         with np.errstate(invalid="ignore"):
-            return placement.from_map(points)
+            pixels = placement.from_map(points)
+        # A place that the raster's CRS can't express needs a number, or its ring would not close.
+        return np.where(np.isfinite(pixels), pixels, _NOWHERE_PX)
 
 
 def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
@@ -75,17 +78,18 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
         raise PlaneSightError(f"{file}: the layer is a table with no geometry")
 
     polygons = shapely.from_wkb(geometries, on_invalid="fix")
-    # Deleting a feature's last ring in QGIS leaves a row with no geometry, which marks nothing.
-    rows = np.flatnonzero(shapely.get_num_coordinates(polygons))
-    origins = [f"{file}, feature {ids[row]}" for row in rows]
-    for origin, polygon in zip(origins, polygons[rows], strict=True):
+    origins = [f"{file}, feature {number}" for number in ids]
+    for origin, polygon in zip(origins, polygons, strict=True):
+        # GDAL gives a shape that it can't read as no shape, so skipping these could lose labels.
+        points = shapely.get_coordinates(polygon)
+        if not (len(points) and np.isfinite(points).all()):
+            raise PlaneSightError(f"{origin}: its shape is missing or damaged; redraw or delete it")
         if polygon.geom_type not in ("Polygon", "MultiPolygon"):
             raise PlaneSightError(f"{origin}: a {polygon.geom_type}, where a polygon is needed")
 
     fields = dict(zip(map(str.lower, about["fields"]), columns, strict=True))
     values = next((fields[name] for name in _CLASS_FIELDS if name in fields), [None] * len(ids))
-    kinds = [_kind(values[row]) for row in rows]
-    return VectorLabels(file, about["crs"], polygons[rows], kinds, origins)
+    return VectorLabels(file, about["crs"], polygons, [_kind(each) for each in values], origins)
 
 
 def _kind(value: object) -> str:

@@ -65,8 +65,9 @@ def only_aircraft(dataset):
         {"a.txt": YOLO, "data.yaml": "names:\n  0: jet bridge\n  1: business_jet"},
         {"a.txt": "\ufeff0\t0.2\t0.25\t0.2\t0.3\t0.93\r\n\r\n"},
         {"a.txt": "imagesource:GoogleEarth\r\ngsd:null\r\n" + DOTA},
+        {"a.txt": DOTA + "5 5 5 5 5 5 5 5 ship 0"},
         {"a.txt": DOTA.replace(" 0\n", "\n"), "._a.txt": "\0\5"},
-        {"a.xml": voc(), "a.png.aux.xml": "<PAMDataset/>"},
+        {"a.xml": voc(), "log.json": "{}\n{}", "a.png.aux.xml": "<PAMDataset/>"},
         {"a.xml": voc(f"<part>{BNDBOX.replace('20', '5')}</part>{BNDBOX}", width=0)},
     ],
 )

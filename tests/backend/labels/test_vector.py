@@ -37,6 +37,13 @@ def test_geojson_may_be_called_json(raster, tmp_path):
     assert boxes([raster], labels) == [[[20, 10, 60, 40]]]
 
 
+def test_metres_in_a_geojson_that_claims_degrees_are_refused(raster, tmp_path):
+    ring = shapely.box(499_610, 6_000_480, 499_630, 6_000_495)
+    (labels := tmp_path / "l.geojson").write_text(shapely.to_geojson(ring))
+    with pytest.raises(PlaneSightError, match="is its CRS right"):
+        read_labels([raster], labels)
+
+
 def test_labels_on_a_plain_picture_are_where_qgis_draws_it(tmp_path):
     Image.fromarray(GREY).save(tmp_path / "a.png")
     labels = write_layer(tmp_path / "l.geojson", [BOX], transform=Affine.scale(1, -1))
@@ -50,8 +57,8 @@ def test_one_layer_serves_several_rasters(raster, tmp_path):
 
 
 def test_a_class_field_tells_aircraft_from_the_rest_and_blank_is_aircraft(raster, tmp_path):
-    shapes = [BOX, shapely.box(70, 10, 90, 30), shapely.box(100, 10, 120, 30), None]
-    labels = write_layer(tmp_path / "l.gpkg", shapes, Class=["Plane", "Helicopter", None, "Plane"])
+    shapes = [BOX, shapely.box(70, 10, 90, 30), shapely.box(100, 10, 120, 30)]
+    labels = write_layer(tmp_path / "l.gpkg", shapes, Class=["Plane", "Helicopter", None])
     assert boxes([raster], labels) == [[[20, 10, 60, 40], [100, 10, 120, 30]]]
 
 
@@ -79,6 +86,8 @@ def test_earlier_finds_beside_a_raster_are_not_taken_for_its_labels(raster, tmp_
     ("shapes", "message"),
     [
         ([BOX, shapely.Point(5, 5)], "l.gpkg, feature 2: a Point, where a polygon is needed"),
+        ([BOX, None], "l.gpkg, feature 2: its shape is missing or damaged"),
+        (np.array([], dtype=object), "l.gpkg: the layer holds no polygons"),
         ([shapely.box(900, 900, 950, 950)], "l.gpkg: none of its polygons lies on the imagery"),
     ],
 )
