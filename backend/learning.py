@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from .detection.detector import load_detector
-from .detection.job import _check_options
+from .detection.job import check_options
 from .evaluation.scores import Scores
 from .evaluation.summary import describe, figures, table
 from .evaluation.trial import run_trial
@@ -68,7 +68,7 @@ def train_detector(
     seeded share that is kept out. A stopped run resumes when the same call is made again.
     """
     out, recipe = Path(out), _recipe(start, preset, depth, steps, scout_steps, seed)
-    _check_options(None, gsd_m, "box")
+    check_options(None, gsd_m, "box")
     if not 0 < keep_out_share < 1:
         raise PlaneSightError(
             f"The share to keep out must be between 0 and 1, not {keep_out_share}"

@@ -59,7 +59,7 @@ def detect(
     If only a part can be searched, the rest is named in the summary's `failures`. If nothing can,
     or the job is cancelled, this raises `PlaneSightError` and writes nothing.
     """
-    _check_options(threshold, gsd_m, geometry)
+    check_options(threshold, gsd_m, geometry)
     out = Path(out)
     check_output(out, (AIRCRAFT_LAYER, SEARCHED_LAYER), overwrite)
     day = parse_date(acquired) if acquired else None
@@ -107,7 +107,7 @@ def detect(
     )
 
 
-def _check_options(threshold: float | None, gsd_m: float | None, geometry: str) -> None:
+def check_options(threshold: float | None, gsd_m: float | None, geometry: str) -> None:
     if threshold is not None and not 0 <= threshold <= 1:
         raise PlaneSightError(f"The threshold must be from 0 to 1, not {threshold}")
     if gsd_m is not None and not 0 < gsd_m < math.inf:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..detection.detector import load_detector
-from ..detection.job import _check_options
+from ..detection.job import check_options
 from ..imagery.area import Area
 from ..labels.dataset import Dataset, Imagery, read_ground, read_labels
 from ..outputs.atomic import atomic_file, require_writable
@@ -57,7 +57,7 @@ def evaluate_detector(
     recall. `nose_first` says that the first edge of each oriented label crosses the nose, and adds
     scores for heading and size. `area` is the part that was labelled, if not all was.
     """
-    _check_options(threshold, gsd_m, "box")
+    check_options(threshold, gsd_m, "box")
     if out:
         check_output(Path(out), [OUTCOMES_LAYER], overwrite)
     if plot:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -24,6 +25,7 @@ _GDAL_CACHE_BYTES = 128 * 2**20  # GDAL's default is a twentieth of the machine'
 _PIECE_PX = (1024, 512)
 _SALVAGE_PX = (256, 32)  # After a failure: the side of a tile, and the rows of a strip, to retry.
 _SAMPLE_PX = 96
+_HEARTBEAT_S = 0.2
 
 
 class Reader:
@@ -35,6 +37,7 @@ class Reader:
         self._decoder = Decoder(source, bands, level)
         self._pool = ThreadPoolExecutor(1 if level.is_sequential else _THREADS, "decode")
         self._was_sampled = False
+        self._last_beat_s = time.monotonic()
         self.display: Display | None = None
         self.failed: list[Window] = []
 
@@ -73,10 +76,13 @@ class Reader:
         self._run(tasks, heartbeat)
 
     def _run(self, tasks: list[Callable[[], None]], heartbeat: Callable[[], None]) -> None:
-        futures = [self._pool.submit(task) for task in tasks]
-        while wait(futures, timeout=0.2).not_done:
-            heartbeat()
-        for future in futures:
+        for future in [self._pool.submit(task) for task in tasks]:
+            is_done = False
+            while not is_done:
+                is_done = not wait([future], timeout=_HEARTBEAT_S).not_done
+                if time.monotonic() - self._last_beat_s >= _HEARTBEAT_S:
+                    self._last_beat_s = time.monotonic()
+                    heartbeat()
             future.result()
 
     def _piece_size(self, shrink: tuple[int, int]) -> tuple[int, int]:

@@ -21,7 +21,7 @@ Picture = NDArray[np.uint8]
 
 DISPLAY_READY_FROM = 96  # 8-bit imagery with nothing this bright was never prepared for a screen.
 _CELL_PX = 16
-_DARK, _KNEE, _BRIGHTEST = 12, 205, 254
+_DARK, _KNEE, _BRIGHTEST = 12, 185, 254
 _UNDECLARED_NODATA = (0, -9999, -32768)
 
 
