@@ -65,7 +65,9 @@ def detect(
     day = parse_date(acquired) if acquired else None
     listed = [
         replace(source, bands=source.bands or bands, acquired=source.acquired or day)
-        for source in list_sources([sources] if isinstance(sources, str | Path) else sources)
+        for source in list_sources(
+            [sources] if isinstance(sources, Source | str | Path) else sources
+        )
     ]
     polygons = read_area(area) if isinstance(area, str | Path) else area
     batch = plan_batch(listed, gsd_m, polygons, progress)

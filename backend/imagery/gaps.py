@@ -48,7 +48,7 @@ def _patches(picture: Picture, grey: int) -> NDArray[np.uint8]:
         return cells
     _, patches, measures, _ = cv2.connectedComponentsWithStats(cells, connectivity=4)
     is_large = measures[:, cv2.CC_STAT_AREA] >= _SMALLEST_GAP_CELLS
-    return np.asarray(cells * is_large[patches], dtype=np.uint8)
+    return np.asarray(cells * is_large[patches.astype(np.intp)], dtype=np.uint8)
 
 
 def _is_grey(picture: cv2.typing.MatLike, grey: int) -> NDArray[np.uint8]:

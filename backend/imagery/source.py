@@ -52,7 +52,7 @@ class Source:
 
     def error(self, cause: str) -> PlaneSightError:
         """A failure of this source, as one line."""
-        return PlaneSightError(f"{self.label}: {' '.join(without_secrets(cause).split())}")
+        return PlaneSightError(" ".join(f"{self.label}: {without_secrets(cause)}".splitlines()))
 
 
 def list_sources(named: Iterable[Source | str | Path]) -> list[Source]:

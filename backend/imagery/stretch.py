@@ -6,7 +6,7 @@ A stretch keeps 0 and 255 for pixels with no data, so that they can still be tol
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .bands import Bands
 
-Values = NDArray[np.generic]
+Values = NDArray[Any]
 """(bands, rows, columns) raw values."""
 Picture = NDArray[np.uint8]
 """(rows, columns, 3) display-ready RGB."""
@@ -89,7 +89,7 @@ class Stretch:
             grey = (values.astype(np.float32) - np.float32(self.low[band])) * gain + _DARK
             excess = np.maximum(grey - _KNEE, 0)
             grey = np.minimum(grey, _KNEE) + room * excess / (room + excess)
-            shown = np.clip(grey, 1, _BRIGHTEST).astype(np.uint8)
+            shown: NDArray[np.uint8] = np.clip(grey, 1, _BRIGHTEST).astype(np.uint8)
         shown[_is_fill(values)] = 0
         if self.nodata is not None:
             shown[values == self.nodata] = self.nodata_grey
@@ -105,7 +105,7 @@ def choose_display(bands: Bands, samples: Iterable[Values]) -> Display | None:
     cells, pixels = [], []
     for values in samples:
         blank = _is_fill(values) if nodata is None else _is_fill(values) | (values == nodata)
-        valid = ~blank.any(axis=0)
+        valid = np.asarray(~blank.any(axis=0))
         if bands.dtype == "uint8" and (values[~blank] >= DISPLAY_READY_FROM).any():
             return unchanged  # Most often at the first sample, so that no more are read.
         pixels.append(values[:, valid].astype(np.float32))

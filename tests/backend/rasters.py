@@ -6,14 +6,13 @@ import pyogrio
 import rasterio
 import rasterio.shutil
 import shapely
+from planesight.backend.imagery.scene import open_scene
 from pyproj import Transformer
 from rasterio import Affine
 from rasterio.control import GroundControlPoint
 from rasterio.enums import ColorInterp, Resampling
 from rasterio.rpc import RPC
 from rasterio.warp import reproject
-
-from planesight.backend.imagery.scene import open_scene
 
 # On zone 60's central meridian grid north is true north, and the antimeridian is within reach.
 CRS = "EPSG:32660"

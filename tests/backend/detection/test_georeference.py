@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import shapely
-from rasterio import Affine
-
 from planesight.backend import Area
 from planesight.backend.detection.finds import Finds
 from planesight.backend.detection.georeference import georeference, within_search
+from rasterio import Affine
+
 from tests.backend.rasters import CRS, WAYS, ground, moved, on_map, pixel_box, read_all, write
 
 

@@ -1,10 +1,10 @@
 from datetime import date
 
 import pytest
-
 from planesight.backend import PlaneSightError, Source
 from planesight.backend.imagery.acquired import parse_date
 from planesight.backend.imagery.plan import plan_scenes
+
 from tests.backend.rasters import ground, write
 
 DAY = date(2021, 3, 4)

@@ -2,11 +2,11 @@ import numpy as np
 import pyogrio
 import pytest
 import shapely
-from rasterio import Affine
-
 from planesight.backend import Area, PlaneSightError, Source
 from planesight.backend.imagery.area import read_area
 from planesight.backend.imagery.plan import plan_scenes
+from rasterio import Affine
+
 from tests.backend.rasters import CRS, WAYS, ground, moved, pixel_box, read_all, write
 
 

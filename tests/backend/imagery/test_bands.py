@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-
 from planesight.backend import PlaneSightError, Source
+
 from tests.backend.rasters import ground, read_all, write
 
 

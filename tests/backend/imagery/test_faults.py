@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 import rasterio
 import shapely
-from rasterio import Affine
-
 from planesight.backend import Area, Cancelled, PlaneSightError, Source
 from planesight.backend.imagery.plan import plan_scenes
 from planesight.backend.imagery.scene import Scene
+from rasterio import Affine
+
 from tests.backend import rasters
 from tests.backend.rasters import CRS, NORTH, WEST, ground, read_all, write
 

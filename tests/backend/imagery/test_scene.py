@@ -5,10 +5,10 @@ import rasterio
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from rasterio import Affine
-
 from planesight.backend import PlaneSightError, Source
 from planesight.backend.imagery.scene import open_scene
+from rasterio import Affine
+
 from tests.backend import rasters
 from tests.backend.rasters import CRS, NORTH, WAYS, WEST, ground, moved, on_map, read_all, write
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from planesight.backend import Source
 from planesight.backend.imagery.source import list_sources
+
 from tests.backend.imagery.test_area import write_shapes
 from tests.backend.rasters import ground, pixel_box, read_all, write
 

@@ -11,11 +11,11 @@ import numpy as np
 import pyogrio
 import pytest
 import shapely
-
 from planesight.backend import PlaneSightError
 from planesight.backend.outputs import geopackage
 from planesight.backend.outputs.files import check_output, write_layers
 from planesight.backend.outputs.layer import Layer
+
 from tests.backend.rasters import CRS, ground, moved, pixel_box, read_all, read_layer, write
 
 FORMATS = ["out.gpkg", "out.geojson", "out.csv"]
