@@ -81,12 +81,45 @@ class _DamageListener(logging.Handler):
 logging.getLogger("rasterio").addHandler(_DamageListener(logging.WARNING))
 
 
+class _Handle:
+    """One thread's hold on a level."""
+
+    def __init__(self, source: Source, bands: Bands, level: Level) -> None:
+        self._bands = bands
+        self._dataset = self._full = open_handle(source, level.overview)
+        if bands.has_mask and level.overview is not None:
+            self._full = open_handle(source)  # A mask made after the overviews is not in them.
+        self.jpeg = JpegBlocks(self._dataset)
+
+    def close(self) -> None:
+        self._dataset.close()
+        self._full.close()
+
+    def values(self, window: Window) -> Values:
+        dataset, indexes = self._dataset, self._bands.indexes
+        if len({dataset.dtypes[index - 1] for index in indexes}) > 1:  # a VRT of mixed files
+            return np.stack([dataset.read(index, window=window) for index in indexes])
+        return np.asarray(dataset.read(indexes, window=window))
+
+    def mask(self, window: Window) -> Picture | None:
+        """0 where the raster's mask or alpha band says that there is no data."""
+        dataset, bands = self._dataset, self._bands
+        if bands.has_mask:
+            down, across = np.divide(self._full.shape, dataset.shape)
+            in_full = Window(*np.multiply(window.flatten(), (across, down, across, down)))
+            shape = window.height, window.width
+            return np.asarray(self._full.read_masks(bands.indexes[0], None, shape, in_full))
+        if bands.alpha:
+            return np.asarray(dataset.read(bands.alpha, window=window) > 0).view(np.uint8)
+        return None
+
+
 class Decoder:
     """Reads one level, with a handle for each thread that calls it."""
 
     def __init__(self, source: Source, bands: Bands, level: Level) -> None:
         self._source, self._bands, self._level = source, bands, level
-        self._handles: dict[int, tuple[DatasetReader, JpegBlocks]] = {}
+        self._handles: dict[int, _Handle] = {}
         self._readable_rows = level.height
         self._failing_s = 0.0
         self.failure: str | None = None
@@ -94,44 +127,31 @@ class Decoder:
 
     def close(self) -> None:
         while self._handles:
-            self._handles.popitem()[1][0].close()
+            self._handles.popitem()[1].close()
 
     def values(self, window: Window) -> Values:
         """The window's raw values, with 0 where it is masked."""
-        with self._reading(window) as (dataset, jpeg):
+        with self._reading(window) as handle:
             picture = np.empty((window.height, window.width, 3), np.uint8)
-            if self._level.has_jpeg_blocks and jpeg.read(window, picture):
+            if self._level.has_jpeg_blocks and handle.jpeg.read(window, picture):
                 values: Values = picture.transpose(2, 0, 1)
             else:
-                values = self._gdal_values(dataset, window)
-            if (mask := self._mask(dataset, window)) is not None:
+                values = handle.values(window)
+            if (mask := handle.mask(window)) is not None:
                 values[:, mask == 0] = 0
             return values
 
     def show(self, window: Window, display: Display, out: Picture) -> None:
         """Fills `out` with the window as a picture, black where it is masked."""
-        with self._reading(window) as (dataset, jpeg):
+        with self._reading(window) as handle:
             takes_short_cut = self._level.has_jpeg_blocks and isinstance(display, Unchanged)
-            if not (takes_short_cut and jpeg.read(window, out)):
-                out[:] = display(self._gdal_values(dataset, window))
-            if (mask := self._mask(dataset, window)) is not None and not mask.all():
+            if not (takes_short_cut and handle.jpeg.read(window, out)):
+                out[:] = display(handle.values(window))
+            if (mask := handle.mask(window)) is not None and not mask.all():
                 out[:] = cv2.copyTo(out, mask, np.zeros_like(out))
 
-    def _gdal_values(self, dataset: DatasetReader, window: Window) -> Values:
-        indexes = self._bands.indexes
-        if len({dataset.dtypes[index - 1] for index in indexes}) > 1:  # a VRT of mixed files
-            return np.stack([dataset.read(index, window=window) for index in indexes])
-        return np.asarray(dataset.read(indexes, window=window))
-
-    def _mask(self, dataset: DatasetReader, window: Window) -> Picture | None:
-        if self._bands.has_mask:
-            return np.asarray(dataset.read_masks(self._bands.indexes[0], window=window))
-        if self._bands.alpha:
-            return np.asarray(dataset.read(self._bands.alpha, window=window) > 0).view(np.uint8)
-        return None
-
     @contextmanager
-    def _reading(self, window: Window) -> Iterator[tuple[DatasetReader, JpegBlocks]]:
+    def _reading(self, window: Window) -> Iterator[_Handle]:
         bottom = window.row_off + window.height
         if bottom > self._readable_rows or self._failing_s > _PATIENCE_S:
             raise Unreadable
@@ -140,8 +160,7 @@ class Decoder:
         with gdal_settings():
             try:
                 if thread not in self._handles:
-                    dataset = open_handle(self._source, self._level.overview)
-                    self._handles[thread] = dataset, JpegBlocks(dataset)
+                    self._handles[thread] = _Handle(self._source, self._bands, self._level)
                 yield self._handles[thread]
                 if _DamageListener.heard.damage:
                     raise Unreadable("corrupt JPEG data")
@@ -149,7 +168,7 @@ class Decoder:
                 self.failure = self.failure or first_cause(self._source, error)
                 # GDAL reports some faults once only, and then serves the same blocks as good.
                 if thread in self._handles:
-                    self._handles.pop(thread)[0].close()
+                    self._handles.pop(thread).close()
                 if self._level.is_sequential:
                     self._readable_rows = min(self._readable_rows, bottom - 1)
                 if (waited_s := time.monotonic() - started) > 5:

@@ -100,6 +100,18 @@ def test_overviews_are_read_when_shrinking(tmp_path):
     assert (picture == 200).all()
 
 
+def test_a_mask_that_the_overviews_lack_is_still_honoured(tmp_path):
+    def mask_after_overviews(dataset):
+        dataset.build_overviews([2, 4])
+        dataset.write_mask(np.tile(np.arange(1024) >= 512, (1001, 1)))
+
+    fine = Affine(0.125, 0, WEST, 0, -0.125, NORTH)
+    _, scene = read_all(
+        write(tmp_path / "a.tif", ground(1001, 1024), fine, then=mask_after_overviews)
+    )
+    assert scene.searched().bounds == pytest.approx((512, 0, 1024, 1001))
+
+
 def test_a_fine_geopackage_without_overviews_is_not_read_from_its_empty_levels(tmp_path):
     fine = Affine(0.1, 0, WEST, 0, -0.1, NORTH)
     path = write(tmp_path / "a.gpkg", np.full((1100, 1100, 3), 150, np.uint8), fine, driver="GPKG")
