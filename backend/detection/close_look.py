@@ -1,9 +1,12 @@
 """MS-DenseNet's verdict on each place, from a window scaled to the aircraft's size."""
 
+from functools import partial
+
 import numpy as np
 
 from ..models.manifest import Calibration
 from ..models.views import BOX, LOGIT, SURENESS, Floats, Pixels, View, consensus, in_picture
+from .engine import Engine
 from .finds import Finds
 from .lanes import Lanes
 from .places import chance
@@ -24,8 +27,9 @@ def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
     for number, turn in enumerate(TURNS):
         if not len(open_rows):
             break
-        views = [View.of_box(box, *turn) for box in boxes[open_rows]]
-        looks[number, open_rows] = _look(pixels, views, lanes)
+        look = partial(_look, pixels, lanes.engine, turn)
+        count = lanes.engine.windows_a_call
+        looks[number, open_rows] = lanes.map_rows(look, boxes[open_rows], count)
         answers = consensus(looks)
         misframed = _moved(boxes, answers[:, BOX])
         unsure = (answers[:, LOGIT] < CERTAIN_LOGIT) | (answers[:, SURENESS] < 0.7) | misframed
@@ -34,15 +38,9 @@ def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
     return answers
 
 
-def _look(pixels: Pixels, views: list[View], lanes: Lanes) -> Floats:
-    def look(some: list[View]) -> Floats:
-        windows = np.stack([np.asarray(view.cut(pixels)) for view in some])
-        return in_picture(lanes.engine.look(windows), some)
-
-    count = lanes.engine.windows_a_call
-    return np.concatenate(
-        lanes.map(look, [views[n : n + count] for n in range(0, len(views), count)])
-    )
+def _look(pixels: Pixels, engine: Engine, turn: tuple[float, bool], boxes: Floats) -> Floats:
+    views = [View.of_box(box, *turn) for box in boxes]
+    return in_picture(engine.look(np.array([view.cut(pixels) for view in views])), views)
 
 
 def _moved(before: Floats, after: Floats) -> np.typing.NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..models.config import PAPER_TILE_PX, WINDOW_PX
+from ..models.config import CHIP_PX, PAPER_TILE_PX, WINDOW_PX
 from ..models.manifest import SHIPPED_DETECTOR, read_manifest
 from ..models.views import Floats
 from ..protocol import Progress, no_progress
@@ -18,13 +18,14 @@ from .engine import open_engine
 from .finds import Finds
 from .lanes import Lanes
 from .merge import distinct_aircraft, distinct_places
-from .places import scouted, surveyed, surveyed_from_afar
+from .places import scouted, sifted, surveyed, surveyed_from_afar
 from .swaths import Canvas, Swath, swaths
 
 WINDOW_MARGIN_PX = 256
 """Room round a swath's core for the window on an 80 m airliner at 0.5 m."""
 SURVEY_THRESHOLD = 0.05
-SAME_PLACE_OVERLAP = 0.4
+SAME_LEAD_OVERLAP = 0.45
+SAME_PLACE_OVERLAP = 0.35
 PAPER_OVERLAP = 0.5
 
 
@@ -45,6 +46,7 @@ class Detector:
             window = np.zeros((WINDOW_PX, WINDOW_PX, 3), np.uint8)
             if self.manifest.config.looks_closely:
                 self.engine.scan(window)
+                self.engine.sift(window[None, :CHIP_PX, :CHIP_PX])
                 self.engine.look(window[None])
             else:
                 self.engine.survey(window)
@@ -80,6 +82,8 @@ class Detector:
                 places = np.concatenate([way(swath, lanes, SURVEY_THRESHOLD) for way in ways])
             else:
                 places = scouted(swath, lanes, self.manifest.scout_threshold)
+                places = distinct_places(places, SAME_LEAD_OVERLAP)
+                places = sifted(places, swath.pixels, lanes, self.manifest.sifter_threshold)
             boxes = distinct_places(places, SAME_PLACE_OVERLAP)[:, 1:]
             return look_closely(swath.pixels, boxes, lanes)
 

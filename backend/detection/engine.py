@@ -26,9 +26,12 @@ class Engine(Protocol):
     lanes: int
     """How many threads should call at once."""
     windows_a_call: int
+    chips_a_call: int
     scout_tile_px: int
 
     def scan(self, tile: Pixels) -> tuple[Answers, Pixels]: ...
+
+    def sift(self, chips: Pixels) -> Answers: ...
 
     def look(self, windows: Pixels) -> Answers: ...
 

@@ -5,6 +5,9 @@ from concurrent.futures import Executor, wait
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+
+from ..models.views import Floats
 from .engine import Engine
 
 Task = TypeVar("Task")
@@ -18,6 +21,10 @@ class Lanes:
     engine: Engine
     threads: Executor
     tick: Callable[[float], None]
+
+    def map_rows(self, work: Callable[[Floats], Floats], rows: Floats, count: int) -> Floats:
+        """Work through a table that is not empty, `count` rows a call."""
+        return np.concatenate(self.map(work, np.split(rows, range(count, len(rows), count))))
 
     def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> list[Result]:
         futures = [self.threads.submit(work, task) for task in tasks]

@@ -22,6 +22,7 @@ class OpenVinoEngine:
     """The `Engine` for CPUs."""
 
     windows_a_call = 2
+    chips_a_call = 16
     scout_tile_px = 512
     """Small enough for a tile's activations to stay in a core's own cache."""
 
@@ -32,7 +33,7 @@ class OpenVinoEngine:
         precision = "bf16" if has_bf16 and not full_precision else "f32"
         self.lanes: int = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
         self.description = f"CPU ({self.lanes} cores, {precision})"
-        folder = _graph_folder(model, self.windows_a_call)
+        folder = _graph_folder(model, self.chips_a_call, self.windows_a_call)
         settings = {
             "INFERENCE_PRECISION_HINT": precision,
             "PERFORMANCE_HINT": "THROUGHPUT",
@@ -42,7 +43,7 @@ class OpenVinoEngine:
         }
         self._graphs = {
             name: core.compile_model(folder / f"{name}.xml", "CPU", settings)
-            for name in ("scan", "look")
+            for name in ("scan", "sift", "look")
         }
         self._requests = threading.local()
 
@@ -50,10 +51,11 @@ class OpenVinoEngine:
         places, halved = self._run("scan", tile[None])
         return places[0], halved[0]
 
+    def sift(self, chips: Pixels) -> Answers:
+        return self._run_filled("sift", chips, self.chips_a_call)
+
     def look(self, windows: Pixels) -> Answers:
-        full_batch = np.resize(windows, (self.windows_a_call, *windows.shape[1:]))
-        answers: Answers = self._run("look", full_batch)[0][: len(windows)]
-        return answers
+        return self._run_filled("look", windows, self.windows_a_call)
 
     def survey(self, tile: Pixels) -> Answers:
         return self._surveyor.survey(tile)
@@ -64,6 +66,11 @@ class OpenVinoEngine:
 
         return TorchEngine(self._model, "cpu", self._full_precision)
 
+    def _run_filled(self, name: str, images: Pixels, count: int) -> Answers:
+        """A graph of fixed shape is faster, so a short batch is filled with repeats."""
+        answers: Answers = self._run(name, np.resize(images, (count, *images.shape[1:])))[0]
+        return answers[: len(images)]
+
     def _run(self, name: str, pixels: Pixels) -> tuple[Any, ...]:
         requests = vars(self._requests)
         if name not in requests:
@@ -71,10 +78,10 @@ class OpenVinoEngine:
         return tuple(requests[name].infer(pixels, share_inputs=True).values())
 
 
-def _graph_folder(model: Path, windows_a_call: int) -> Path:
+def _graph_folder(model: Path, chips_a_call: int, windows_a_call: int) -> Path:
     """Where a model's graphs are cached. The name changes with all that they are made from."""
     backend = Path(__file__).parents[1]
-    digest = hashlib.sha256(f"{openvino.get_version()} {windows_a_call}".encode())
+    digest = hashlib.sha256(f"{openvino.get_version()} {chips_a_call} {windows_a_call}".encode())
     for file in (model, backend / "detection" / "export.py", *sorted(backend.glob("models/*.py"))):
         digest.update(file.read_bytes())
     cache = Path(os.environ.get("PLANESIGHT_CACHE") or user_cache_path("planesight", False))
@@ -87,7 +94,7 @@ def _graph_folder(model: Path, windows_a_call: int) -> Path:
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
-                export_graphs(model, draft, windows_a_call)
+                export_graphs(model, draft, chips_a_call, windows_a_call)
                 # It fails if another process has just put the same graphs there.
                 with suppress(OSError):
                     draft.rename(folder)

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ..models.config import PAPER_OVERLAP_PX, PAPER_TILE_PX, SCOUT_SHRINKS
-from ..models.views import Floats, Pixels
+from ..models.views import Floats, Pixels, chip
 from .lanes import Lanes
 from .swaths import Span, Swath, spans
 
@@ -54,6 +54,23 @@ def _scout_level(pixels: Pixels, lanes: Lanes, threshold: float) -> tuple[Floats
     step = lanes.engine.scout_tile_px
     tiles = product(spans(height, step, TILE_MARGIN_PX), spans(width, step, TILE_MARGIN_PX))
     return np.concatenate(lanes.map(scout, list(tiles))), halved
+
+
+def sifted(places: Floats, pixels: Pixels, lanes: Lanes, threshold: float) -> Floats:
+    """The places that pass the sifter, with its scores."""
+
+    def sift(some: Floats) -> Floats:
+        chips = [
+            chip(pixels, (left + right) / 2, (top + bottom) / 2, right - left)
+            for _, left, top, right, bottom in some.tolist()
+        ]
+        return chance(lanes.engine.sift(np.stack(chips)).astype(np.float64))
+
+    if not len(places):
+        return places
+    scores = lanes.map_rows(sift, places, lanes.engine.chips_a_call)
+    kept: Floats = np.column_stack([scores, places[:, 1:]])[scores >= threshold]
+    return kept
 
 
 def surveyed(swath: Swath, lanes: Lanes, threshold: float) -> Floats:

@@ -1,6 +1,6 @@
 """The networks in PyTorch: on a GPU, and on the CPU for what is not exported."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class TorchEngine:
         # A second lane cuts the next windows while the GPU works on the last.
         self.lanes = 2 if on_gpu else 1
         self.windows_a_call = 16 if self.device.type == "cpu" else 256
+        self.chips_a_call = 16 * self.windows_a_call
+        self._most_values = np.inf
         self.scout_tile_px = 2048 if on_gpu else 1024
         name = {"cpu": f"CPU ({torch.get_num_threads()} cores, PyTorch)", "mps": "Apple GPU"}
         self.description = torch.cuda.get_device_name() if on_gpu else name[self.device.type]
@@ -35,22 +37,29 @@ class TorchEngine:
             places, halved = self.model.scout.scan(self._sent(tile[None]))
             return places[0].cpu().numpy(), halved[0].cpu().numpy()
 
+    def sift(self, chips: Pixels) -> Answers:
+        return self._in_batches(self.model.sifter, chips)
+
     def look(self, windows: Pixels) -> Answers:
-        with self._running():
-            if len(windows) <= self.windows_a_call:
-                try:
-                    answers: Answers = self.model.look(self._sent(windows)).cpu().numpy()
-                    return answers
-                except torch.OutOfMemoryError:
-                    if len(windows) == 1:
-                        raise
-                    self.windows_a_call = len(windows) // 2
-        return np.concatenate([self.look(half) for half in np.array_split(windows, 2)])
+        return self._in_batches(self.model.look, windows)
 
     def survey(self, tile: Pixels) -> Answers:
         with self._running():
             boxes: Answers = self.model.survey(self._sent(tile[None]))[0].cpu().numpy()
             return boxes
+
+    def _in_batches(self, network: Callable[[Tensor], Tensor], images: Pixels) -> Answers:
+        with self._running():
+            if len(images) == 1 or images.size <= self._most_values:
+                try:
+                    answers: Answers = network(self._sent(images)).cpu().numpy()
+                    return answers
+                except torch.OutOfMemoryError:
+                    if len(images) == 1:
+                        raise
+                    self._most_values = images.size / 2
+        halves = np.array_split(images, 2)
+        return np.concatenate([self._in_batches(network, half) for half in halves])
 
     def _sent(self, pixels: Pixels) -> Tensor:
         return torch.tensor(pixels, device=self.device)

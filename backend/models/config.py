@@ -8,6 +8,8 @@ WINDOW_PX = 96
 """The side of the window in which the detector takes a close look at one place."""
 AIRCRAFT_IN_WINDOW_PX = 48
 """A window is scaled so that the longer side of the aircraft's box is about this."""
+CHIP_PX = 32
+"""The side of the sifter's chip, which spans one and a half times its place."""
 PAPER_TILE_PX = 1024
 PAPER_OVERLAP_PX = 100
 SCOUT_STRIDE_PX = 8
@@ -23,7 +25,7 @@ class DetectorConfig:
     pyramid_channels: int = 64
     head_width: int = 256
     looks_closely: bool = True
-    """Whether it has a scout and measures each aircraft. The paper's does neither."""
+    """Whether it has a scout and a sifter, and measures each aircraft. The paper's does not."""
 
 
 PRESETS = {

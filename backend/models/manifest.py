@@ -33,6 +33,7 @@ class Manifest:
     config: DetectorConfig
     threshold: float = 0.7
     scout_threshold: float = 0.3
+    sifter_threshold: float = 0.05
     calibration: Calibration = field(default_factory=Calibration)
     recipe: dict[str, Any] = field(default_factory=dict)
     data: str = ""

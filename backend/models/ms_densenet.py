@@ -17,6 +17,7 @@ from .backbone import DensePyramid
 from .config import WINDOW_PX, DetectorConfig
 from .pose import FINEST_STRIDE_PX, PoseHead, decode_poses
 from .scout import Scout
+from .sifter import Sifter
 
 LEVELS = ("p2", "p3", "p4", "p5", "p6")
 ANCHOR_SIDES_PX = (16, 32, 64, 128, 256)
@@ -67,6 +68,7 @@ class MSDenseNet(nn.Module):
         )
         if config.looks_closely:
             self.scout = Scout()
+            self.sifter = Sifter()
             self.pose = PoseHead(channels)
 
     def pyramid(self, images: Tensor) -> tuple[ImageList, dict[str, Tensor]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .config import AIRCRAFT_IN_WINDOW_PX, WINDOW_PX
+from .config import AIRCRAFT_IN_WINDOW_PX, CHIP_PX, WINDOW_PX
 
 Floats = NDArray[np.float64]
 Pixels = NDArray[np.uint8]
@@ -71,6 +71,21 @@ class View:
         return image.transform(
             (side_px, side_px), Image.Transform.AFFINE, coefficients, Image.Resampling.BILINEAR
         )
+
+
+def chip(pixels: Pixels, x: float, y: float, size_px: float) -> Pixels:
+    """The sifter's view of a place. There are dozens a megapixel, so it is cut more roughly."""
+    skip = max(int(size_px / CHIP_PX / 1.4), 1)
+    side = max(round(size_px * 1.5 / skip), 4)
+    left, top = round(x - side * skip / 2), round(y - side * skip / 2)
+    rows, columns = (slice(max(at, 0), max(at + side * skip, 0), skip) for at in (top, left))
+    part = pixels[rows, columns]
+    square = np.zeros((side, side, 3), np.uint8)
+    down, across = max(-top, 0) // skip, max(-left, 0) // skip
+    square[down : down + part.shape[0], across : across + part.shape[1]] = part
+    image = Image.frombytes("RGB", (side, side), square.data)
+    small = image.resize((CHIP_PX, CHIP_PX), Image.Resampling.BILINEAR)
+    return np.frombuffer(small.tobytes(), np.uint8).reshape(CHIP_PX, CHIP_PX, 3)
 
 
 def in_picture(answers: NDArray[np.floating], views: Sequence[View]) -> Floats:

@@ -1,5 +1,6 @@
 """Batches of crops round aircraft, round lures (clutter that resembles them), and at random."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,11 +9,12 @@ import torch
 from torch import Tensor
 
 from ..models.config import AIRCRAFT_IN_WINDOW_PX, WINDOW_PX
-from ..models.views import Floats, View
+from ..models.views import Floats, Pixels, View, chip
 from .crops import Crop, Sheet, cut
 from .pictures import Picture
 
 DRAWN_SHARE = 0.25
+CHIP_AIRCRAFT, CHIP_LURES = 96, 160
 SHEET, X, Y, SIZE, SHRINK, PRIORITY = range(6)
 """The columns of a table of lures."""
 
@@ -78,11 +80,11 @@ class Pool:
             lure = -1
             size_px = np.exp(rng.uniform(*np.log(framing.sizes_px)))
             if slot < framing.aircraft_share:
-                sheet, index = self.aircraft[_draw(self._aircraft_odds, rng)]
+                sheet, index = self.aircraft[_draw(self._aircraft_odds, rng)[0]]
                 centre = sheet.boxes[index].reshape(2, 2).mean(axis=0)
                 scale = size_px / sheet.sizes_px[index]
             elif slot < framing.aircraft_share + framing.lure_share and len(lure_odds):
-                lure = _draw(lure_odds, rng)
+                (lure,) = _draw(lure_odds, rng)
                 row = self.lures[lure]
                 sheet, centre, scale = (
                     self.sheets[int(row[SHEET])],
@@ -92,7 +94,7 @@ class Pool:
                 if framing is SCOUTING:
                     scale = rng.uniform(0.85, 1.2) / row[SHRINK]
             else:
-                sheet = self.sheets[_draw(self._sheet_odds, rng)]
+                sheet = self.sheets[_draw(self._sheet_odds, rng)[0]]
                 centre = rng.uniform(0.15, 0.85, 2) * sheet.picture.pixels.shape[1::-1]
                 scale = np.exp(rng.uniform(-0.7, 0.3))
             if framing is not CLOSE:
@@ -106,6 +108,33 @@ class Pool:
         batch.images.copy_(_recolour(batch.images, rng))
         return batch
 
+    def chips(self, rng: np.random.Generator, device: torch.device) -> tuple[Tensor, Tensor]:
+        """The sifter's batch, framed as loosely as the scout frames, and which are aircraft."""
+        chosen = [self.aircraft[n] for n in _draw(self._aircraft_odds, rng, CHIP_AIRCRAFT)]
+        places = [
+            (sheet, *(sheet.boxes[n, :2] + sheet.boxes[n, 2:]) / 2, sheet.sizes_px[n])
+            for sheet, n in chosen
+        ]
+        rows = self.lures[_draw(self.lures[:, PRIORITY].cumsum(), rng, CHIP_LURES)]
+        places += [(self.sheets[int(row[SHEET])], *row[[X, Y, SIZE]]) for row in rows]
+        errors = rng.normal(0, (0.07, 0.07, 0.18), (len(places), 3)).tolist()
+        chips = np.stack(
+            [
+                chip(sheet.picture.pixels, x + dx * size, y + dy * size, size * math.exp(growth))
+                for (sheet, x, y, size), (dx, dy, growth) in zip(places, errors, strict=True)
+            ]
+        )
+        for flip in chips[:, ::-1], chips[:, :, ::-1], chips.swapaxes(1, 2):
+            flipped = rng.random(len(chips)) < 0.5
+            chips[flipped] = flip[flipped]
+        is_aircraft = torch.arange(len(chips), device=device) < CHIP_AIRCRAFT
+        return _recolour(torch.from_numpy(chips).to(device), rng), is_aircraft
+
+    def lure_chips(self, rows: Floats) -> Pixels:
+        return np.stack(
+            [chip(self.sheets[int(row[SHEET])].picture.pixels, *row[[X, Y, SIZE]]) for row in rows]
+        )
+
 
 def _weight(sheet: Sheet, index: int) -> float:
     """Crowded pictures repeat themselves, and specks teach the model to call any blob a plane."""
@@ -113,8 +142,9 @@ def _weight(sheet: Sheet, index: int) -> float:
     return float(legible * (1.4 if sheet.turns_freely else 1) / len(sheet.boxes) ** 0.35)
 
 
-def _draw(cumulative_odds: Floats, rng: np.random.Generator) -> int:
-    return int(cumulative_odds.searchsorted(rng.random() * cumulative_odds[-1]))
+def _draw(cumulative_odds: Floats, rng: np.random.Generator, count: int = 1) -> list[int]:
+    rows: list[int] = cumulative_odds.searchsorted(rng.random(count) * cumulative_odds[-1]).tolist()
+    return rows
 
 
 def _random_view(

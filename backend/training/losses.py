@@ -1,8 +1,8 @@
-"""What the detector and the scout are trained to lower."""
+"""What the detector, the sifter and the scout are trained to lower."""
 
 import torch
 from torch import Tensor
-from torch.nn.functional import smooth_l1_loss
+from torch.nn.functional import binary_cross_entropy_with_logits, smooth_l1_loss
 from torch.nn.utils.rnn import pad_sequence
 from torchvision.models.detection.roi_heads import fastrcnn_loss
 from torchvision.ops import sigmoid_focal_loss
@@ -12,6 +12,7 @@ from ..models.devices import fast_precision
 from ..models.ms_densenet import MSDenseNet
 from ..models.pose import encode_poses
 from ..models.scout import TYPICAL_SIZE_PX, Scout
+from ..models.sifter import Sifter
 from .batches import Batch
 
 
@@ -66,6 +67,12 @@ def _pose_loss(model: MSDenseNet, p2: Tensor, batch: Batch) -> Tensor:
     )
     weights = errors.new_tensor([0.4, 0.4, 0.6, 0.6, 0.15, 0.15, 0.15, 0.15])
     return (errors @ weights).sum() / max(len(boxes), 4)
+
+
+def sifter_loss(sifter: Sifter, chips: Tensor, is_aircraft: Tensor) -> Tensor:
+    with fast_precision(chips.device, training=True):
+        logits = sifter(chips)
+    return binary_cross_entropy_with_logits(logits, is_aircraft.float())
 
 
 def scout_loss(scout: Scout, batch: Batch) -> Tensor:

@@ -14,6 +14,7 @@ from ..models.config import SCOUT_SHRINKS
 from ..models.devices import fast_precision
 from ..models.ms_densenet import MSDenseNet
 from ..models.scout import Scout
+from ..models.sifter import Sifter
 from ..models.views import POSE, SURENESS, Floats, View, consensus, in_picture
 from .batches import PRIORITY, Pool
 from .crops import Sheet
@@ -21,7 +22,7 @@ from .geometry import fit_to_corners
 
 LEAST_LURE_SCORE = 0.15
 KEPT_CELL_SHARE = 0.005
-MOST_LURES = 40_000
+MOST_LURES = 120_000
 BATCH_PIXELS = 2**21
 TURNS = ((0.0, False), (90.0, True), (225.0, False))
 
@@ -42,6 +43,16 @@ def find_lures(scout: Scout, pool: Pool, device: torch.device, tick: Callable[[]
             lures.append(np.column_stack([np.full(len(rows), number), rows[:, 1:], rows[:, 0]]))
     table = np.concatenate(lures)
     return table[np.argsort(-table[:, PRIORITY], kind="stable")[:MOST_LURES]]
+
+
+@torch.inference_mode()
+def rank_lures(sifter: Sifter, pool: Pool, device: torch.device, floor: float) -> None:
+    """Favour the lures that fool the sifter: they are the ones that the detector will be shown."""
+    for start in range(0, len(pool.lures), 512):
+        rows = pool.lures[start : start + 512]
+        with fast_precision(device):
+            logits = sifter(torch.from_numpy(pool.lure_chips(rows)).to(device))
+        rows[:, PRIORITY] = floor + logits.sigmoid().cpu().numpy()
 
 
 def _alike(sheets: list[Sheet]) -> Iterator[list[int]]:

@@ -21,7 +21,7 @@ class Recipe:
     steps: int | None = None
     """The detector's steps. None takes what suits the start and the preset."""
     scout_steps: int | None = None
-    """The scout's steps, which come first and are far cheaper. None is twice `steps`."""
+    """The scout's steps, which come first and also set the sifter's. None is as many as `steps`."""
     seed: int = 0
 
     @property

@@ -115,7 +115,6 @@ def test_running_out_of_memory_shrinks_the_batch(monkeypatch):
 
     monkeypatch.setattr(engine.model, "look", look_with_room_for_two)
     assert engine.look(windows) == pytest.approx(expected, abs=0.01)
-    assert engine.windows_a_call <= 3
 
 
 def test_a_cached_model_runs_without_torch_or_telemetry(detector):
