@@ -119,7 +119,7 @@ def _weathered(canvas: Canvas) -> Image.Image:
     red, green, blue = pixels.transpose(2, 0, 1)
     growing = ((green - np.maximum(red, blue)) / 10).clip(0, 1) * (green > 85)
     dryness = mottle(rng, {170: 0.5, 60: 0.36, 21: 0.28, 8: 0.22, 3: 0.2}).clip(-0.7, 1.6)
-    pixels += (growing * dryness)[..., None] * np.float32((22, 12, 13))
+    pixels += (growing * dryness)[..., None] * np.array((22, 12, 13), np.float32)
     stains = mottle(rng, {140: 0.022, 40: 0.016, 11: 0.012, 3: 0.01})
     pixels *= 1 + (stains + growing * mottle(rng, {5: 0.02, 2: 0.035}))[..., None]
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
@@ -128,6 +128,6 @@ def _weathered(canvas: Canvas) -> Image.Image:
 def _photographed(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
     """As a camera far above would give it: a little soft, hazy and grainy."""
     pixels = np.asarray(picture.filter(ImageFilter.GaussianBlur(0.4)), np.float32)
-    pixels = 0.95 * pixels + np.float32((8, 9, 12))
+    pixels = 0.95 * pixels + np.array((8, 9, 12), np.float32)
     pixels += 1.7 * rng.standard_normal((*SIZE_PX[::-1], 1), np.float32)
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
