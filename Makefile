@@ -17,8 +17,9 @@ test: qgis
 lint: .venv/.installed-dev $(LINKED_ROOT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy $(addprefix $(LINKED_ROOT)/,__init__.py backend plugin) benchmarks scripts/*.py
-	$(BIN)/lint-imports
+	$(BIN)/mypy $(addprefix $(LINKED_ROOT)/,__init__.py backend plugin) benchmarks
+	MYPYPATH=scripts $(BIN)/mypy scripts/*.py
+	$(BIN)/lint-imports --no-logo
 
 # The scans with which plugins.qgis.org blocks a release.
 audit: zip .venv/.installed-dev
@@ -31,7 +32,7 @@ zip:
 	$(PYTHON) scripts/build_zip.py dist/planesight.zip
 
 bench: qgis
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m benchmarks $(ARGS)
 
 qgis: .venv/.installed-dev .qgis/.installed
 

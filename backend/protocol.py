@@ -26,6 +26,7 @@ TYPE_KEY = "$type"
 _URL = re.compile(r"(https?|ftp)://[^\s'\"]+", re.IGNORECASE)
 _USER_AND_PASSWORD = re.compile(r"(?<=://)[^/?]*@")
 _QUERY = re.compile(r"\?.*?(?=[:,.;)]?$)")
+_PASSWORD_SETTING = re.compile(r"(?<=password=)('[^']*'|[^&\s]*)", re.IGNORECASE)
 # Some tile services put the key in the path: a long run of letters and digits with no extension.
 _KEY_IN_PATH = re.compile(r"(?<=/)(?=[\w=-]*\d)(?=[\w=-]*[A-Za-z])[\w=-]{20,}(?=/)")
 
@@ -78,7 +79,7 @@ def without_secrets(text: str) -> str:
         bare = _QUERY.sub("", _USER_AND_PASSWORD.sub("", address.group()))
         return _KEY_IN_PATH.sub("***", bare)
 
-    return _URL.sub(public, text)
+    return _PASSWORD_SETTING.sub("***", _URL.sub(public, text))
 
 
 def _as_json(value: Any) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
-import subprocess  # nosec B404: only ever given argument lists, never a shell
+import subprocess  # nosec B404  # only ever given argument lists, never a shell
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -9,9 +10,15 @@ from qgis.core import QgsApplication, QgsNetworkAccessManager
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
 
+@cache
+def main_manager() -> QgsNetworkAccessManager:
+    """First call this on the main thread: only its manager hears when the options change."""
+    return QgsNetworkAccessManager.instance()
+
+
 def proxy_variables() -> dict[str, str]:
     """The proxy of QGIS's network options. Empty if there is none, or it is the system's."""
-    manager = QgsNetworkAccessManager.instance()
+    manager = main_manager()
     proxy = manager.fallbackProxy()
     if not proxy.hostName():
         return {}

@@ -1,14 +1,17 @@
 """Starts the real QGIS desktop in a fresh profile, with the plugin installed from its ZIP."""
 
+import json
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 SCRIPTS = Path(__file__).resolve().parent
 IN_QGIS = SCRIPTS / "in-qgis"
+REPORT_MARK = "report: "
 
 # With the news feed and the update check off, QGIS makes no requests.
 SETTINGS = r"""
@@ -36,10 +39,8 @@ def install_plugin(folder: Path) -> Path:
     return folder
 
 
-def run_desktop(
-    profiles: Path, script: Path, variables: Mapping[str, str], prefix: Sequence[str] = ()
-) -> str:
-    """Runs a script in the desktop, and returns what it printed. See `in_desktop.py`."""
+def run_desktop(profiles: Path, script: Path, variables: Mapping[str, str]) -> list[Any]:
+    """Runs a script in the desktop, and returns what it reported. See `in_desktop.py`."""
     options = ["--nologo", "--noversioncheck", "--profiles-path", str(profiles)]
     environment = {
         "DISPLAY": ":0",  # QGIS insists on the variable, even where it draws off screen
@@ -47,8 +48,9 @@ def run_desktop(
         **variables,
         "PYTHONPATH": str(SCRIPTS),
     }
-    command = [*prefix, str(IN_QGIS), "qgis", *options, "--code", str(script)]
+    command = [str(IN_QGIS), "qgis", *options, "--code", str(script)]
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=1800)
     if done.returncode:
         raise RuntimeError(f"QGIS ended with status {done.returncode}:\n{done.stderr[-4000:]}")
-    return done.stdout
+    lines = [line for line in done.stdout.splitlines() if line.startswith(REPORT_MARK)]
+    return [json.loads(line.removeprefix(REPORT_MARK)) for line in lines]

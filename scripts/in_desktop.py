@@ -1,5 +1,6 @@
 """Helps a script that the QGIS desktop runs with `--code` to act as a user would."""
 
+import json
 import os
 import sys
 import time
@@ -7,6 +8,7 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from desktop import REPORT_MARK
 from qgis.core import QgsProject
 from qgis.PyQt.QtCore import QEventLoop, QTimer
 from qgis.utils import iface, plugins
@@ -56,6 +58,6 @@ def detect(dock: Any) -> None:
         raise RuntimeError(runner.error.text())
 
 
-def report(line: str) -> None:
-    """Prints past QGIS's console."""
-    print(line, file=sys.__stdout__, flush=True)
+def report(value: object) -> None:
+    """Hands a JSON value to `run_desktop`."""
+    print(REPORT_MARK + json.dumps(value), file=sys.__stdout__, flush=True)

@@ -33,7 +33,6 @@ def photograph(dock: Any) -> None:
 
 def main(picture: Path) -> None:
     from desktop import install_plugin, run_desktop
-
     from planesight.backend.demo.airfield import write_airfield
 
     picture.parent.mkdir(parents=True, exist_ok=True)

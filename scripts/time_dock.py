@@ -36,7 +36,7 @@ def time_clicks(dock: Any) -> None:
         times_s += [click() for _ in range(QUICK_REPEATS - 1 if times_s[0] < QUICK_S else 0)]
         count = dock.detect_tab.result.current.aircraft.featureCount()
         median_s = sorted(times_s)[len(times_s) // 2]
-        report(json.dumps({"image": image, "seconds": median_s, "all": times_s, "count": count}))
+        report({"image": image, "seconds": median_s, "all": times_s, "count": count})
 
 
 def main(images: list[str]) -> None:
@@ -44,7 +44,8 @@ def main(images: list[str]) -> None:
 
     with TemporaryDirectory() as folder:
         variables = {"IMAGES": json.dumps([os.path.abspath(image) for image in images])}
-        print(run_desktop(install_plugin(Path(folder)), Path(__file__), variables), end="")
+        for timing in run_desktop(install_plugin(Path(folder)), Path(__file__), variables):
+            print(json.dumps(timing))
 
 
 if "qgis" in sys.modules:

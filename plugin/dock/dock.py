@@ -101,8 +101,8 @@ class Dock(QgsDockWidget):
         )
 
     def _show_device(self, detector: dict[str, Any]) -> None:
-        reason = f" {detector['why_not_gpu']}" if detector["why_not_gpu"] else ""
-        self.device.say(f"Runs on {detector['device']}.{reason}")
+        reason = f": {detector['why_not_gpu']}" if detector["why_not_gpu"] else ""
+        self.device.say(f"Runs on {detector['device']}{reason}.")
 
 
 def _scrolling(page: QWidget) -> QScrollArea:

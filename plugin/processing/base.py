@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     QgsProcessingAlgorithm,
+    QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
+    QgsProcessingParameterNumber,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -36,6 +39,23 @@ class BackendAlgorithm(QgsProcessingAlgorithm):
         parameter.setFlags(parameter.flags() | QgsProcessingParameterDefinition.Flag.FlagAdvanced)
         self.addParameter(parameter)
 
+    def path(
+        self, parameters: dict[str, Any], name: str, context: QgsProcessingContext
+    ) -> Path | None:
+        text = self.parameterAsFile(parameters, name, context)
+        return Path(text).absolute() if text else None
+
+    def number(
+        self, parameters: dict[str, Any], name: str, context: QgsProcessingContext
+    ) -> float | None:
+        is_set = self.parameterAsString(parameters, name, context)
+        return self.parameterAsDouble(parameters, name, context) if is_set else None
+
+
+def optional_number(name: str, description: str, maximum: float) -> QgsProcessingParameterNumber:
+    decimal = QgsProcessingParameterNumber.Type.Double
+    return QgsProcessingParameterNumber(name, description, decimal, None, True, 0, maximum)
+
 
 def run_on_worker(job: str, feedback: QgsProcessingFeedback, **arguments: Any) -> Any:
     """Calls `planesight.backend.<job>(**arguments)`, with the feedback's progress and Cancel.
@@ -53,7 +73,7 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
     except PlaneSightError as error:
-        raise QgsProcessingException(str(error)) from None
+        raise QgsProcessingException(str(error).replace("use --overwrite", "Overwrite")) from None
 
 
 def progress_of(feedback: QgsProcessingFeedback) -> Progress:

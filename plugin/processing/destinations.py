@@ -59,12 +59,16 @@ class Destinations:
                 raise PlaneSightError(f"{path}: only a GeoPackage can hold both outputs")
             self._run("check_output", path)
 
-    def deliver(self, draft: Path, crs: QgsCoordinateReferenceSystem) -> dict[str, str]:
-        """Writes every output, and returns the algorithm's results for them."""
+    def deliver(self, draft: Path, crs: QgsCoordinateReferenceSystem | None) -> dict[str, str]:
+        """Writes every output, and returns the algorithm's results for them.
+
+        `crs` replaces the draft's own, in outputs that QGIS writes.
+        """
         results = {name: self._fill_sink(name, draft, crs) for name in self._sinks}
         for path, names in self._files.items():
+            is_new = not path.exists()
             self._run("copy_layers", path, draft=draft)
-            results.update({name: self._announce(name, path) for name in names})
+            results.update({name: self._announce(name, path, is_new) for name in names})
         return results
 
     def _run(self, job: str, path: Path, **arguments: Any) -> None:
@@ -73,14 +77,11 @@ class Destinations:
             names = list(self._tables)  # as from the command, it also says what was searched
         tables = [self._tables[name] for name in names]
         arguments.update(out=path, names=tables, overwrite=self._overwrite)
-        try:
-            WORKER.run(job, arguments, is_cancelled=self._feedback.isCanceled)
-        except PlaneSightError as error:
-            raise type(error)(str(error).replace("use --overwrite", "Overwrite")) from None
+        WORKER.run(job, arguments, is_cancelled=self._feedback.isCanceled)
 
-    def _announce(self, name: str, path: Path) -> str:
+    def _announce(self, name: str, path: Path, is_new: bool) -> str:
         """The layer's address, which QGIS will open if the user asked for that."""
-        is_first_layer = name == "OUTPUT" or not _is_geopackage(path)
+        is_first_layer = (is_new and name == "OUTPUT") or not _is_geopackage(path)
         address = str(path) if is_first_layer else f"{path}|layername={self._tables[name]}"
         if project := getattr(self._parameters[name], "destinationProject", None):
             title = self._parameters[name].destinationName or self._tables[name]
@@ -88,7 +89,7 @@ class Destinations:
             self._context.addLayerToLoadOnCompletion(address, details)
         return address
 
-    def _fill_sink(self, name: str, draft: Path, crs: QgsCoordinateReferenceSystem) -> str:
+    def _fill_sink(self, name: str, draft: Path, crs: QgsCoordinateReferenceSystem | None) -> str:
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
         options.skipCrsValidation = True
         layer = QgsVectorLayer(f"{draft}|layername={self._tables[name]}", "", "ogr", options)
@@ -97,6 +98,7 @@ class Destinations:
         features = list(layer.getFeatures())
         for feature in features:
             feature.deleteAttribute(0)
+        crs = layer.crs() if crs is None else crs
         sink, address = self._algorithm.parameterAsSink(
             self._parameters, name, self._context, fields, layer.wkbType(), crs
         )

@@ -22,7 +22,6 @@ from qgis.core import (
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterFile,
-    QgsProcessingParameterNumber,
     QgsProcessingParameterRasterLayer,
     QgsProcessingParameterString,
     QgsProcessingUtils,
@@ -32,7 +31,7 @@ from ...backend.protocol import AIRCRAFT_LAYER, SEARCHED_LAYER, PlaneSightError,
 from ..rasters.area import Area, union_of
 from ..rasters.raster_input import RasterInput
 from ..style import style_aircraft, style_searched
-from .base import BackendAlgorithm, plain_errors, run_on_worker
+from .base import BackendAlgorithm, optional_number, plain_errors, run_on_worker
 from .destinations import Destinations
 
 GEOMETRIES = {"oriented": "Turned to the aircraft", "box": "Upright box", "point": "Point"}
@@ -78,7 +77,7 @@ class DetectAircraft(BackendAlgorithm):
             QgsProcessingParameterFeatureSource(
                 "AREA", "Search only in these polygons", [polygons], optional=True
             ),
-            _optional_number("THRESHOLD", "Lowest score (else the model's own)", maximum=1),
+            optional_number("THRESHOLD", "Lowest score (else the model's own)", maximum=1),
             QgsProcessingParameterEnum("GEOMETRY", "Shape", GEOMETRIES.values(), defaultValue=0),
             QgsProcessingParameterBoolean("OVERWRITE", "Overwrite existing outputs", False),
             QgsProcessingParameterFeatureSink("OUTPUT", "Aircraft"),
@@ -86,7 +85,7 @@ class DetectAircraft(BackendAlgorithm):
         ):
             self.addParameter(parameter)
         for parameter in (
-            _optional_number("GSD", "Ground size of a pixel, in metres", maximum=1000),
+            optional_number("GSD", "Ground size of a pixel, in metres", maximum=1000),
             QgsProcessingParameterBand("BANDS", "Red, green, blue", None, "INPUT", True, True),
             QgsProcessingParameterString("ACQUIRED", "Date taken (YYYY-MM-DD)", optional=True),
             QgsProcessingParameterBoolean("EXHAUSTIVE", "Look closely everywhere (slow)", False),
@@ -127,9 +126,9 @@ class DetectAircraft(BackendAlgorithm):
             own_threshold = run_on_worker("model_threshold", feedback, model=options["model"])
             draft = Path(folder, "result.gpkg")
             summary = self._detect(draft, options, feedback)
-            self._layers = destinations.deliver(draft, self._raster.crs)
+            self._layers = destinations.deliver(draft, self._raster.lent_crs)
 
-        reason = f" ({summary['why_not_gpu']})" if summary["why_not_gpu"] else ""
+        reason = f": {summary['why_not_gpu']}" if summary["why_not_gpu"] else ""
         feedback.pushInfo(f"{summary['count']} aircraft. Ran on {summary['device']}{reason}")
         for note in summary["notes"]:
             feedback.pushWarning(note)
@@ -182,23 +181,13 @@ class DetectAircraft(BackendAlgorithm):
     def _read_options(
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> dict[str, Any]:
-        def number(name: str) -> float | None:
-            is_set = self.parameterAsString(parameters, name, context)
-            return self.parameterAsDouble(parameters, name, context) if is_set else None
-
-        model = self.parameterAsFile(parameters, "MODEL", context)
         return {
-            "threshold": number("THRESHOLD"),
-            "gsd_m": number("GSD"),
+            "threshold": self.number(parameters, "THRESHOLD", context),
+            "gsd_m": self.number(parameters, "GSD", context),
             "bands": self.parameterAsInts(parameters, "BANDS", context) or None,
             "acquired": self.parameterAsString(parameters, "ACQUIRED", context) or None,
             "geometry": list(GEOMETRIES)[self.parameterAsEnum(parameters, "GEOMETRY", context)],
             "exhaustive": self.parameterAsBoolean(parameters, "EXHAUSTIVE", context),
-            "model": Path(model).absolute() if model else None,
+            "model": self.path(parameters, "MODEL", context),
             "device": list(DEVICES)[self.parameterAsEnum(parameters, "DEVICE", context)],
         }
-
-
-def _optional_number(name: str, description: str, maximum: float) -> QgsProcessingParameterNumber:
-    decimal = QgsProcessingParameterNumber.Type.Double
-    return QgsProcessingParameterNumber(name, description, decimal, None, True, 0, maximum)

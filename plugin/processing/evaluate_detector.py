@@ -18,12 +18,10 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
     QgsProcessingUtils,
     QgsRendererCategory,
-    QgsVectorLayer,
 )
 
-from .base import plain_errors
+from .base import optional_number, plain_errors
 from .destinations import Destinations
-from .detect_aircraft import _optional_number
 from .labelled import LABELS_HELP, LabelledAlgorithm
 
 FIGURES = {
@@ -65,7 +63,7 @@ class EvaluateDetector(LabelledAlgorithm):
         polygons = QgsProcessing.SourceType.TypeVectorPolygon
         for parameter in (
             QgsProcessingParameterFile("MODEL", "Model", extension="safetensors", optional=True),
-            _optional_number("THRESHOLD", "Lowest score (else the model's own)", maximum=1),
+            optional_number("THRESHOLD", "Lowest score (else the model's own)", maximum=1),
             QgsProcessingParameterFeatureSink("OUTPUT", "Hits, misses and false finds", polygons),
             QgsProcessingParameterFileDestination(
                 "PLOT", "Precision-recall plot", "PNG (*.png)", optional=True
@@ -99,7 +97,7 @@ class EvaluateDetector(LabelledAlgorithm):
                 out=draft,
                 **options,
             )
-            crs = self.raster.crs if self.raster else QgsVectorLayer(str(draft)).crs()
+            crs = self.raster.lent_crs if self.raster else None
             self._address = outputs.deliver(draft, crs)["OUTPUT"]
         figures = {name.upper(): summary["scores"][name] for name in FIGURES}
         return {"OUTPUT": self._address, "PLOT": plot or None, **figures}

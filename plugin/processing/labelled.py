@@ -24,8 +24,8 @@ from qgis.core import (
 from ...backend.protocol import PlaneSightError
 from ..rasters.area import Area, union_of
 from ..rasters.raster_input import RasterInput
-from .base import BackendAlgorithm, plain_errors, run_on_worker
-from .detect_aircraft import DEVICES, _optional_number
+from .base import BackendAlgorithm, optional_number, plain_errors, run_on_worker
+from .detect_aircraft import DEVICES
 
 LABELS_HELP = """\
 Give a raster layer or a folder of images. <b>Labels</b> is a layer with a polygon round each \
@@ -55,7 +55,7 @@ class LabelledAlgorithm(BackendAlgorithm):
             QgsProcessingParameterString("CLASSES", "Aircraft classes (a, b, c*)", optional=True),
             QgsProcessingParameterBoolean("NOSE_FIRST", "Labels start across the nose", False),
             QgsProcessingParameterFile("GROUND", "Images with no aircraft", folder, optional=True),
-            _optional_number("GSD", "Ground size of a pixel, in metres", maximum=1000),
+            optional_number("GSD", "Ground size of a pixel, in metres", maximum=1000),
             QgsProcessingParameterEnum("DEVICE", "Device", DEVICES.values(), defaultValue=0),
         ):
             self.add_advanced(parameter)
@@ -120,24 +120,12 @@ class LabelledAlgorithm(BackendAlgorithm):
         except QgsProcessingException as error:
             words = str(error).replace(str(scratch / "labels.gpkg"), label_name)
             words = words.replace("--class", "Aircraft classes").replace("--labels", "Label file")
-            raise QgsProcessingException(words.replace("use --overwrite", "Overwrite")) from None
+            raise QgsProcessingException(words) from None
         for line in summary["report"]:
             feedback.pushConsoleInfo(line.replace(" ", "\N{NO-BREAK SPACE}"))  # the log is HTML
         for note in summary["notes"]:
             feedback.pushWarning(note)
         return summary
-
-    def path(
-        self, parameters: dict[str, Any], name: str, context: QgsProcessingContext
-    ) -> Path | None:
-        text = self.parameterAsFile(parameters, name, context)
-        return Path(text).absolute() if text else None
-
-    def number(
-        self, parameters: dict[str, Any], name: str, context: QgsProcessingContext
-    ) -> float | None:
-        is_set = self.parameterAsString(parameters, name, context)
-        return self.parameterAsDouble(parameters, name, context) if is_set else None
 
 
 def _save(labels: QgsFeatureSource, path: Path) -> None:

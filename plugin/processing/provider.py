@@ -4,9 +4,12 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from .. import ICON_PATH
+from ..network import main_manager
 from .detect_aircraft import DetectAircraft
+from .evaluate_detector import EvaluateDetector
+from .train_detector import TrainDetector
 
-ALGORITHMS = (DetectAircraft,)
+ALGORITHMS = (DetectAircraft, EvaluateDetector, TrainDetector)
 
 
 class Provider(QgsProcessingProvider):
@@ -23,5 +26,6 @@ class Provider(QgsProcessingProvider):
         return ICON_PATH
 
     def loadAlgorithms(self) -> None:
+        main_manager()
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())

@@ -14,10 +14,9 @@ from qgis.core import (
     QgsNetworkAccessManager,
     QgsNetworkReplyContent,
     QgsProcessingFeedback,
-    QgsRasterBandStats,
+    QgsProviderRegistry,
     QgsRasterBlockFeedback,
     QgsRasterFileWriter,
-    QgsRasterLayer,
     QgsRasterPipe,
 )
 from qgis.PyQt.QtCore import Qt
@@ -106,7 +105,6 @@ def _export_part(
 ) -> _Part:
     provider = pipe.provider()
     writer = QgsRasterFileWriter(str(path))
-    writer.setCreateOptions(["TILED=YES", "BIGTIFF=IF_SAFER"])
     with _server_faults() as faults:
         result = writer.writeRaster(
             pipe, grid.width, grid.height, grid.extent, grid.crs, grid.transforms, feedback
@@ -149,7 +147,6 @@ _NOT_PICTURES = (b"text/", b"application/json", b"application/xml", b"applicatio
 
 
 def _transparent_share(path: Path) -> float:
-    options = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
-    copy = QgsRasterLayer(str(path), "", "gdal", options)
-    opacity = copy.dataProvider().bandStatistics(ALPHA_BAND, QgsRasterBandStats.Stats.Mean).mean
+    copy = QgsProviderRegistry.instance().createProvider("gdal", str(path))
+    opacity = copy.bandStatistics(ALPHA_BAND).mean
     return 0.0 if math.isclose(opacity, 255) else float(1 - opacity / 255)

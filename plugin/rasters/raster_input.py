@@ -28,7 +28,9 @@ class RasterInput:
         self, layer: QgsRasterLayer, area: Area | None, transforms: QgsCoordinateTransformContext
     ) -> None:
         self.name = settings.public_name(layer)
-        self.crs = layer.crs()
+        is_unplaced = settings.is_plain_picture(layer) or not layer.crs().isValid()
+        self.lent_crs = layer.crs() if is_unplaced else None
+        """For a raster with no place on Earth, the CRS under which QGIS draws it."""
         self.failures: list[str] = []
         """What an export could not get, a line each."""
         self._direct = settings.direct_source(layer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from typing import Any
+from urllib.parse import unquote
 
 from qgis.core import (
     Qgis,
@@ -27,7 +28,9 @@ def public_name(layer: QgsRasterLayer) -> str:
         return str(layer.name())
     served = parts.get("layers") or parts.get("identifier") or parts.get("layer") or ""
     listed = served if isinstance(served, str) else ", ".join(served)
-    return without_secrets(parts["url"]) + (f" ({listed})" if listed else "")
+    # Twice, since escapes may hide where a password ends, or where the query starts.
+    address = without_secrets(unquote(without_secrets(parts["url"])))
+    return f"{address} ({listed})" if listed else address
 
 
 def direct_source(layer: QgsRasterLayer) -> dict[str, Any] | None:
@@ -65,9 +68,8 @@ def acquired(layer: QgsRasterLayer) -> str | None:
     """The day on which the layer's fixed time range starts."""
     temporal = layer.temporalProperties()
     is_fixed = temporal.isActive() and temporal.mode() == Qgis.RasterTemporalMode.FixedTemporalRange
-    return (
-        temporal.fixedTemporalRange().begin().toString("yyyy-MM-dd") or None if is_fixed else None
-    )
+    start = temporal.fixedTemporalRange().begin()
+    return str(start.toString("yyyy-MM-dd")) if is_fixed and start.isValid() else None
 
 
 def is_plain_picture(layer: QgsRasterLayer) -> bool:

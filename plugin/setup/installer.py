@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shutil
-import subprocess  # nosec B404: for a constant
+import subprocess  # nosec B404
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
