@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder  # nosec B405: expat does the parsing
+from xml.etree.ElementTree import Element, TreeBuilder  # nosec B405
 from xml.parsers import expat
 
 import numpy as np
@@ -55,7 +55,7 @@ def _texts(element: Element, *paths: str) -> list[str]:
 
 
 def _parse(file: Path) -> tuple[Element, dict[Element, int]]:
-    """The document, and the line on which each element starts."""
+    """The document, and the line on which each element starts. Expat fetches no entities."""
     builder, parser = TreeBuilder(), expat.ParserCreate()
     lines: dict[Element, int] = {}
 
