@@ -2,12 +2,13 @@
 
 import os
 import re
+import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
-from ..outputs.geopackage import holds_only_vectors
 from ..protocol import PlaneSightError, without_secrets
 
 # ECW and MrSID can't be read here, but a folder's must not be passed over in silence.
@@ -77,5 +78,16 @@ def rasters_in(folder: Path) -> list[Path]:
         if _RASTER_SUFFIX.fullmatch(path.suffix)
         and not any(part.startswith(".") for part in path.relative_to(folder).parts)
         and not path.is_dir()
-        and not (path.suffix.lower() == ".gpkg" and holds_only_vectors(path))
+        and not (path.suffix.lower() == ".gpkg" and _holds_only_vectors(path))
     )
+
+
+def _holds_only_vectors(geopackage: Path) -> bool:
+    query = "SELECT 1 FROM gpkg_contents WHERE data_type NOT IN ('features', 'attributes')"
+    try:
+        with closing(
+            sqlite3.connect(f"{geopackage.absolute().as_uri()}?mode=rw", uri=True)
+        ) as file:
+            return file.execute(query).fetchone() is None
+    except sqlite3.Error:
+        return False  # Opening it as a raster will say what is wrong.

@@ -4,10 +4,14 @@ import os
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
+from zlib import crc32
 
 from pyogrio.errors import DataLayerError, DataSourceError
+from pyproj import CRS
 
+from ..imagery.placement import parse_crs
 from ..protocol import PlaneSightError
 from .atomic import already_exists, atomic_file, draft_of
 from .layer import Layer, write_with_ogr
@@ -26,14 +30,6 @@ def contents(path: Path) -> dict[str, str] | None:
         if "not a database" in str(error) or "no such table" in str(error):
             return None
         raise _cannot_write(path, error) from None
-
-
-def holds_only_vectors(path: Path) -> bool:
-    try:
-        tables = contents(path)
-    except PlaneSightError:
-        return False
-    return tables is not None and set(tables.values()) <= {"features", "attributes"}
 
 
 def require_room(path: Path, tables: dict[str, str], names: Sequence[str], overwrite: bool) -> None:
@@ -80,7 +76,7 @@ def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
 
 def _add_layers(draft: Path, layers: Sequence[Layer]) -> None:
     for layer in layers:
-        write_with_ogr(draft, layer, "GPKG")
+        write_with_ogr(draft, replace(layer, crs_wkt=_unmistakable(layer.crs_wkt)), "GPKG")
     with _connect(draft) as database, database:
         # GDAL finishes its work as it closes the file, and reports no failure from there.
         for layer in layers:
@@ -96,6 +92,17 @@ def _add_layers(draft: Path, layers: Sequence[Layer]) -> None:
                 "WHERE table_name = ?",
                 [layer.name],
             )
+
+
+def _unmistakable(crs_wkt: str | None) -> str | None:
+    """Gives a CRS in feet a code if it has none: GDAL would take UTM in feet for UTM in metres."""
+    if crs_wkt is None:
+        return None
+    crs = parse_crs(crs_wkt)
+    if not crs.is_projected or crs.axis_info[0].unit_conversion_factor == 1:
+        return crs_wkt
+    code = 100_000 + crc32(crs_wkt.encode()) % 100_000
+    return CRS({"id": {"authority": "NONE", "code": code}} | crs.to_json_dict()).to_wkt()
 
 
 def _connect(path: Path) -> "closing[sqlite3.Connection]":

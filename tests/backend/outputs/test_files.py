@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyogrio
+import pyproj
 import pytest
 import shapely
 from planesight.backend import PlaneSightError
@@ -44,6 +45,20 @@ def test_a_geopackage_keeps_values_nulls_and_crs(tmp_path):
     assert saved["crs"] == CRS
     assert saved["geometry"][0].equals(pixel_box(0, 0, 4, 4))
     assert os.listdir(tmp_path) == ["out.gpkg"]
+
+
+@pytest.mark.parametrize(
+    "crs",
+    [
+        "+proj=utm +zone=60 +datum=WGS84 +units=us-ft",
+        "+proj=laea +lat_0=60 +lon_0=177",
+        "EPSG:2263",
+    ],
+)
+def test_a_geopackage_keeps_an_unusual_crs(crs, tmp_path):
+    write_layers(tmp_path / "out.gpkg", [replace(layer(), crs_wkt=pyproj.CRS(crs).to_wkt())], False)
+    saved = read_layer(tmp_path / "out.gpkg")["crs"]
+    assert moved([(1e6, 2e5)], crs, saved)[0] == pytest.approx([1e6, 2e5], abs=0.001)
 
 
 def test_geojson_is_in_wgs_84(tmp_path):
