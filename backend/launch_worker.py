@@ -1,4 +1,4 @@
-"""Starts the worker from the plugin's folder: `python -I -X utf8 launch_worker.py`.
+"""Starts the worker from the plugin's folder: `python -I -X utf8 launch_worker.py SCRATCH`.
 
 The folder may have any name and need not be installed, so the package is loaded by location.
 """
@@ -23,4 +23,4 @@ def load_package() -> None:
 if __name__ in ("__main__", "__mp_main__"):
     load_package()
 if __name__ == "__main__":
-    import_module("planesight.backend.worker").main()
+    import_module("planesight.backend.worker").main(sys.argv[1])

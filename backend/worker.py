@@ -2,6 +2,7 @@
 
 import os
 import queue
+import shutil
 import sys
 import threading
 import time
@@ -98,8 +99,12 @@ def _plain_line(error: Exception) -> str:
     return f"PlaneSight failed unexpectedly: {type(error).__name__}: {error}".splitlines()[0]
 
 
-def main() -> None:
-    """Serves the process's standard streams, and ends when the input closes."""
+def main(scratch: str) -> None:
+    """Serves the process's standard streams, and ends when the input closes.
+
+    `scratch` is a folder for this process alone. It takes all temporary files, and goes with it.
+    """
+    os.environ["TMPDIR"] = scratch
     # The protocol gets private copies of the streams. Libraries print to standard output, and on
     # Windows they hang while loading if another thread is reading standard input.
     requests, events = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
@@ -107,11 +112,17 @@ def main() -> None:
     os.dup2(2, 1)
     worker = Worker(events)
 
+    def leave() -> None:
+        shutil.rmtree(scratch, ignore_errors=True)
+        os._exit(0)  # nothing is left to save, and unloading the libraries takes a while
+
     def listen_then_leave() -> None:
         worker.listen(requests)
         time.sleep(LAST_JOB_GRACE_S)
-        os._exit(0)  # QGIS has gone, and a job deep in a library would keep us for minutes
+        leave()  # QGIS has gone, and a job deep in a library would keep us for minutes
 
     threading.Thread(target=listen_then_leave, daemon=True).start()
-    worker.serve()
-    os._exit(0)  # nothing is left to save, and unloading the libraries takes a while
+    try:
+        worker.serve()
+    finally:
+        leave()

@@ -42,12 +42,11 @@ class WorkerProcess:
         """What the worker says, then None when it has ended."""
         # A killed worker can't tidy up, so its temporary files go where this side can.
         self._scratch = tempfile.TemporaryDirectory(prefix="planesight-")
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch.name)
         launcher = PLUGIN_FOLDER / "backend" / "launch_worker.py"
         try:
             self.process = child_process.start(
-                [python, "-I", "-X", "utf8", launcher],
-                {**child_process.clean_environment(), **scratch},
+                [python, "-I", "-X", "utf8", launcher, self._scratch.name],
+                child_process.clean_environment(),
             )
         except OSError as error:
             self._scratch.cleanup()

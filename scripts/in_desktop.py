@@ -17,14 +17,16 @@ from qgis.utils import iface, plugins
 def drive(session: Callable[[Any], None]) -> None:
     """Calls `session` with the open dock once QGIS is up, then quits as File > Exit does."""
 
+    def fail(_: object, error: BaseException, __: object) -> None:
+        """QGIS would only show the error, and carry on."""
+        traceback.print_exception(error, file=sys.__stderr__)
+        os._exit(1)
+
     def run() -> None:
-        try:
-            dock = plugins["planesight"].dock
-            dock.setUserVisible(True)
-            session(dock)
-        except BaseException:  # QGIS would show it in a dialog, and wait for ever
-            traceback.print_exc(file=sys.__stderr__)
-            os._exit(1)
+        sys.excepthook = fail
+        dock = plugins["planesight"].dock
+        dock.setUserVisible(True)
+        session(dock)
         QgsProject.instance().clear()  # or QGIS asks whether to save it
         iface.actionExit().trigger()
 

@@ -1,4 +1,4 @@
-"""The steps of a run: the scout, then the sifter, then the detector, each on what fools the last."""
+"""The steps of a run: the scout, the sifter, then the detector, each on what fools the last."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -60,7 +60,7 @@ class DetectTab(QWidget):
             4,
             self.options,
             margin_px=10,
-        ).addStretch()
+        ).addStretch(1)
         self.imagery.layerChanged.connect(self._suit_layer)
         self.runner.button.clicked.connect(self._detect)
         QgsProject.instance().layersRemoved.connect(self._stop_if_removed)

@@ -92,7 +92,7 @@ class ResultCard(QFrame):
     def _zoom(self) -> None:
         if self.current:
             layer = self.current.aircraft
-            self._canvas.zoomToFeatureIds(layer, set(layer.allFeatureIds()))
+            self._canvas.zoomToFeatureIds(layer, layer.allFeatureIds())
 
     def _open_table(self) -> None:
         if self.current:

@@ -45,7 +45,7 @@ class SetupPage(QWidget):
             18,
             self._other_ways,
             margin_px=10,
-        ).addStretch()
+        ).addStretch(1)
         self.runner.button.clicked.connect(lambda: self._install(None))
         self.offline_button.clicked.connect(self._install_offline)
         self.python_button.clicked.connect(self._use_existing_python)

@@ -16,6 +16,8 @@ def worker(tmp_path):
     shutil.copytree(ROOT / "backend", copy / "backend")
     shutil.copy(ROOT / "__init__.py", copy)
     command = [sys.executable, "-I", "-X", "utf8", copy / "backend" / "launch_worker.py"]
+    (tmp_path / "scratch").mkdir()
+    command.append(tmp_path / "scratch")
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         yield process
 
@@ -44,9 +46,10 @@ def test_jobs_queue_and_each_ends_once(worker, tmp_path):
     assert "plugin – copy" in third["message"]  # which has no model: it is the copy that runs
 
 
-def test_the_worker_ends_when_its_input_closes(worker):
+def test_the_worker_ends_when_its_input_closes(worker, tmp_path):
     worker.stdin.close()
     assert worker.wait(timeout=60) == 0
+    assert not (tmp_path / "scratch").exists()
 
 
 @pytest.mark.parametrize(

@@ -96,6 +96,16 @@ def test_the_slider_filters_without_the_backend(qtbot, tab):
     assert WORKER.process_id is None
 
 
+def test_the_result_can_be_zoomed_to_and_opened_as_a_table(qtbot, dock, tab, canvas):
+    aircraft = search(qtbot, tab).aircraft
+    canvas.setExtent(QgsRectangle(0, 0, 9, 9))
+    click(qtbot, tab.result.zoom_button)
+    assert canvas.extent().contains(aircraft.extent()) and canvas.extent().width() < 2000
+    with qtbot.waitSignal(dock.table_requested) as request:
+        click(qtbot, tab.result.table_button)
+    assert request.args == [aircraft]
+
+
 def test_the_style_draws_the_nose_where_the_heading_points(qtbot, tab):
     aircraft = search(qtbot, tab).aircraft
     nose = QgsExpression(aircraft.renderer().symbol().symbolLayer(2).geometryExpression())
