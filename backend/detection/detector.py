@@ -1,6 +1,5 @@
 """A model on a device, and its sweep over a scene."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..engines.choice import wants_full_precision
 from ..models.config import CHIP_PX, PAPER_TILE_PX, WINDOW_PX
 from ..models.manifest import SHIPPED_DETECTOR, read_manifest
 from ..models.views import Floats
@@ -125,8 +125,7 @@ def load_detector(model: Path | None = None, device: str = "auto") -> Detector:
     """The shipped detector or another. The last two stay loaded, until their files change."""
     path = Path(model or SHIPPED_DETECTOR).absolute()
     changed_ns = path.stat().st_mtime_ns if path.exists() else 0
-    full_precision = bool(os.environ.get("PLANESIGHT_FULL_PRECISION"))
-    return _loaded(path, changed_ns, device, full_precision)
+    return _loaded(path, changed_ns, device, wants_full_precision())
 
 
 @lru_cache(maxsize=2)

@@ -1,0 +1,1 @@
+"""What runs a network: the choice of device, and OpenVINO's graphs for the CPU."""

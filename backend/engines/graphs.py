@@ -1,0 +1,84 @@
+"""A model's OpenVINO graphs, a stream to each core. Once they are cached, torch stays out."""
+
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+from ..models.views import Pixels
+from ..protocol import PlaneSightError
+from .quiet_openvino import openvino
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("PLANESIGHT_CACHE") or user_cache_path("planesight", False))
+
+
+class Graphs:
+    """Compiled graphs, by the names of their files. Each of `lanes` threads may run one at once."""
+
+    def __init__(
+        self, made_from: Iterable[Path], export: Callable[[Path], None], full_precision: bool
+    ) -> None:
+        """`export` writes the graphs into a folder, whenever a file in `made_from` is new."""
+        core = openvino.Core()
+        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        precision = "bf16" if has_bf16 and not full_precision else "f32"
+        self.lanes: int = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
+        self.description = f"CPU ({self.lanes} cores, {precision})"
+        folder = _exported(made_from, export)
+        settings = {
+            "INFERENCE_PRECISION_HINT": precision,
+            "PERFORMANCE_HINT": "THROUGHPUT",
+            "NUM_STREAMS": self.lanes,
+            "ENABLE_CPU_PINNING": False,
+            "CACHE_DIR": str(folder),
+        }
+        self._compiled = {
+            file.stem: core.compile_model(file, "CPU", settings) for file in folder.glob("*.xml")
+        }
+        self._requests = threading.local()
+
+    def run(self, name: str, pixels: Pixels) -> tuple[Any, ...]:
+        """All of a graph's outputs."""
+        requests = vars(self._requests)
+        if name not in requests:
+            requests[name] = self._compiled[name].create_infer_request()
+        return tuple(requests[name].infer(pixels, share_inputs=True).values())
+
+    def run_filled(self, name: str, images: Pixels, count: int) -> NDArray[np.float32]:
+        """A graph of fixed shape is faster, so a batch short of `count` is filled with repeats."""
+        filled = np.resize(images, (count, *images.shape[1:]))
+        answers: NDArray[np.float32] = self.run(name, filled)[0]
+        return answers[: len(images)]
+
+
+def _exported(made_from: Iterable[Path], export: Callable[[Path], None]) -> Path:
+    digest = hashlib.sha256(openvino.get_version().encode())
+    for file in (*made_from, Path(__file__).with_name("tracing.py")):
+        digest.update(file.read_bytes())
+    folder = cache_folder() / "graphs" / digest.hexdigest()[:20]
+    if not folder.exists():
+        try:
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+                draft = Path(scratch, "draft")
+                draft.mkdir()
+                export(draft)
+                # It fails if another process has just put the same graphs there.
+                with suppress(OSError):
+                    draft.rename(folder)
+        except OSError as error:
+            raise PlaneSightError(
+                f"{cache_folder()}: the compiled model cannot be stored ({error.strerror}). "
+                "Set PLANESIGHT_CACHE to a folder that can be written."
+            ) from error
+    return folder
