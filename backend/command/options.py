@@ -18,3 +18,7 @@ DeviceOption = Annotated[Device, typer.Option(help="Where the model runs. auto p
 ModelOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A detector to use instead of the shipped one.")
 ]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on this Dask cluster, such as tcp://127.0.0.1:8786."),
+]
