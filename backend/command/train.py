@@ -69,7 +69,7 @@ def detector(
     ] = None,
     scout_steps: Annotated[
         int | None,
-        typer.Option(metavar="N", help="The scout's far cheaper steps. Default: twice --steps."),
+        typer.Option(metavar="N", help="The scout's cheaper steps. Default: --steps."),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides every random choice.")] = 0,
     device: DeviceOption = Device.auto,
@@ -99,12 +99,12 @@ def detector(
             seed=seed,
             device=device.value,
             overwrite=overwrite,
-            progress=bar if sys.stderr.isatty() else _logged(bar),
+            progress=bar if sys.stderr.isatty() else logged(bar),
         )
     say_report(summary.report, summary.notes, [summary.out])
 
 
-def _logged(progress: Progress) -> Progress:
+def logged(progress: Progress) -> Progress:
     """A run may take hours, and a log has no bar: it gets a line a minute."""
     logged_at = time.monotonic()
 

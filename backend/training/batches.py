@@ -73,6 +73,16 @@ class Pool:
         self._aircraft_odds = weights.cumsum()
         self._sheet_odds = np.cumsum([picture.pixels.size for picture in pictures], dtype=float)
 
+    def state_dict(self) -> dict[str, Tensor]:
+        """What has been mined and model-labelled so far."""
+        poses = np.concatenate([sheet.poses for sheet in self.sheets])
+        return {"lures": torch.from_numpy(self.lures), "poses": torch.from_numpy(poses)}
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None:
+        self.lures = state["lures"].numpy().copy()
+        for (sheet, index), pose in zip(self.aircraft, state["poses"].numpy(), strict=True):
+            sheet.poses[index] = pose
+
     def batch(self, framing: Framing, rng: np.random.Generator, device: torch.device) -> Batch:
         lure_odds = self.lures[:, PRIORITY].cumsum()
         crops, lures = [], []

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
@@ -11,7 +11,14 @@ from torch import Tensor, nn
 
 from ..models.weights import write_whole
 from ..protocol import PlaneSightError
-from .batches import Pool
+
+
+class Findings(Protocol):
+    """What a run learns about its data, and so must keep with its networks."""
+
+    def state_dict(self) -> dict[str, Tensor]: ...
+
+    def load_state_dict(self, state: dict[str, Tensor]) -> None: ...
 
 
 def checkpoint_path(out: Path) -> Path:
@@ -26,15 +33,15 @@ class Checkpoint:
     fingerprint: str
     networks: nn.Module
     optimisers: list[torch.optim.Optimizer]
-    pool: Pool
+    findings: Findings | None = None
 
     def save(self, step: int) -> None:
         tensors = {f"networks/{key}": value for key, value in self.networks.state_dict().items()}
         for number, optimiser in enumerate(self.optimisers):
             for parameter, state in optimiser.state_dict()["state"].items():
                 tensors |= {f"{number}/{parameter}/{key}": value for key, value in state.items()}
-        tensors["lures"] = torch.from_numpy(self.pool.lures)
-        tensors["poses"] = torch.from_numpy(np.concatenate([s.poses for s in self.pool.sheets]))
+        if self.findings:
+            tensors |= self.findings.state_dict()
         packed = {key: value.cpu().contiguous() for key, value in tensors.items()}
         write_whole(self.path, save(packed, {"run": self.fingerprint, "step": str(step)}))
 
@@ -59,9 +66,8 @@ class Checkpoint:
             parameters = {key.split("/")[0] for key in saved}
             state = {int(parameter): _under(parameter, saved) for parameter in parameters}
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
-        self.pool.lures = tensors["lures"].numpy().copy()
-        for (sheet, index), pose in zip(self.pool.aircraft, tensors["poses"].numpy(), strict=True):
-            sheet.poses[index] = pose
+        if self.findings:
+            self.findings.load_state_dict(tensors)
         return int(header["step"])
 
 
