@@ -14,9 +14,6 @@ from .. import backend
 from . import worker_jobs
 from .protocol import TYPE_KEY, Cancelled, Event, PlaneSightError, decode, encode, without_secrets
 
-PUBLIC_JOBS = ("detect", "evaluate_detector", "train_detector")
-"""Functions of `planesight.backend`. Each takes `progress` and its arguments by keyword."""
-
 PROGRESS_INTERVAL_S = 0.05
 LAST_JOB_GRACE_S = 1.0
 
@@ -78,7 +75,8 @@ class Worker:
 
 
 def _job_named(name: str) -> Any:
-    return getattr(backend, name) if name in PUBLIC_JOBS else worker_jobs.JOBS[name]
+    """One of the plugin's own jobs, or a public function. Each takes `progress` by keyword."""
+    return worker_jobs.JOBS.get(name) or getattr(backend, name)
 
 
 def _revive(argument: Any) -> Any:
