@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+from shapely.geometry.base import BaseGeometry
+
 from ..imagery.area import Area, OutsideArea, read_area
 from ..imagery.dataset import open_dataset
 from ..imagery.plan import Plan, plan_scenes
@@ -16,6 +18,7 @@ from .coco import read_coco
 from .image import LabelledImage, centred_in
 from .kinds import aircraft_kinds
 from .lookup import label_files, name_of, sheet_of_each
+from .result import read_result
 from .shapes import Shape, Sheet, blaming
 from .text import read_text_labels, yolo_names
 from .vector import VECTOR_SUFFIXES, read_vector
@@ -65,7 +68,15 @@ def read_labels(
     where = labels or named[0].label
     files = label_files([Path(source.path) for source in named], Path(file) if file else None)
     sheets: dict[Path, Sheet] = {}
-    if is_vector(labels):
+    searched_px: dict[Path, BaseGeometry] = {}
+    if result := read_result(Path(file), layer):
+        for path in sources:
+            with suppress(OutsideArea):
+                if own := result.of(plan_of(path)):
+                    sheets[path], searched_px[path] = own[0].sheet(plan_of(path)), own[1]
+        if not sheets:
+            raise PlaneSightError(f"{file}: its finds are from other imagery than this")
+    elif is_vector(labels):
         vector = read_vector(Path(file), layer)
         for path in sources:
             with suppress(OutsideArea):
@@ -91,11 +102,16 @@ def read_labels(
     for path in filter(sheets.__contains__, sources):
         with suppress(OutsideArea):
             plan = plan_of(path, sheets[path].gsd_m)
-            images.append(LabelledImage(plan, _aircraft(sheets[path], kinds, plan)))
+            image = LabelledImage(plan, _aircraft(sheets[path], kinds, plan))
+            if path not in searched_px:
+                images.append(image)
+            elif (searched_px[path] & plan.region).area:
+                images.append(image.within(searched_px[path]))
     if not images:
         raise PlaneSightError("The labelled area lies outside the imagery")
     unlabelled = [source for path, source in sources.items() if path not in sheets]
-    return Dataset(images, _notes(images, [] if polygons else unlabelled, counts, kinds))
+    notes = _notes(images, [] if polygons else unlabelled, counts, kinds)
+    return Dataset(images, [*notes, result.note] if result else notes)
 
 
 def read_ground(

@@ -1,7 +1,9 @@
 """Any vector layer that GDAL reads: a polygon round each aircraft, in any CRS."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyogrio
@@ -32,7 +34,7 @@ class VectorLabels:
 
     def sheet(self, plan: Plan) -> Sheet:
         """The labels that touch an image, in its pixels."""
-        polygons = shapely.transform(self.polygons, lambda xy: self._in_pixels(xy, plan))
+        polygons = shapely.transform(self.polygons, lambda xy: self.in_pixels(xy, plan))
         left, top, right, bottom = shapely.bounds(polygons).T
         width, height = plan.native_size
         inside = (right > 0) & (bottom > 0) & (left < width) & (top < height)
@@ -51,7 +53,7 @@ class VectorLabels:
             shapes.append(shape)
         return Sheet(self.file, Path(plan.source.path), shapes, set(self.kinds))
 
-    def _in_pixels(self, points: Points, plan: Plan) -> Points:
+    def in_pixels(self, points: Points, plan: Plan) -> Points:
         placement, own_crs = plan.placement, plan.placement.crs_wkt
         if len(points) and self.crs and own_crs and is_placed(self.crs) and is_placed(own_crs):
             points = reprojection(self.crs, own_crs)(points)
@@ -77,8 +79,19 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
     if geometries is None:
         raise PlaneSightError(f"{file}: the layer is a table with no geometry")
 
+    fields = dict(zip(about["fields"], columns, strict=True))
     polygons = shapely.from_wkb(geometries, on_invalid="fix")
-    origins = [f"{file}, feature {number}" for number in ids]
+    return labels_of(file, about["crs"], polygons, fields, [f"{file}, feature {n}" for n in ids])
+
+
+def labels_of(
+    file: Path,
+    crs: str | None,
+    polygons: NDArray[np.object_],
+    fields: Mapping[str, NDArray[Any]],
+    origins: list[str],
+) -> VectorLabels:
+    """Refuses anything but sound polygons."""
     for origin, polygon in zip(origins, polygons, strict=True):
         # GDAL gives a shape that it can't read as no shape, so skipping these could lose labels.
         points = shapely.get_coordinates(polygon)
@@ -86,10 +99,9 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
             raise PlaneSightError(f"{origin}: its shape is missing or damaged; redraw or delete it")
         if polygon.geom_type not in ("Polygon", "MultiPolygon"):
             raise PlaneSightError(f"{origin}: a {polygon.geom_type}, where a polygon is needed")
-
-    fields = dict(zip(map(str.lower, about["fields"]), columns, strict=True))
-    values = next((fields[name] for name in _CLASS_FIELDS if name in fields), [None] * len(ids))
-    return VectorLabels(file, about["crs"], polygons, [_kind(each) for each in values], origins)
+    named = {name.lower(): list(values) for name, values in fields.items()}
+    classes = next((named[name] for name in _CLASS_FIELDS if name in named), [None] * len(origins))
+    return VectorLabels(file, crs, polygons, [_kind(each) for each in classes], origins)
 
 
 def _kind(value: object) -> str:
