@@ -14,6 +14,10 @@ def already_exists(path: Path) -> PlaneSightError:
     return PlaneSightError(f"{path}: already exists; choose another name, or use --overwrite")
 
 
+def cannot_write(path: Path, error: OSError) -> PlaneSightError:
+    return PlaneSightError(f"{path}: can't be written ({error.strerror or error})")
+
+
 def require_writable(path: Path, overwrite: bool) -> None:
     """Fails now, rather than after a long job, if the file could not be written."""
     if os.path.isdir(path):
@@ -36,7 +40,7 @@ def draft_of(path: Path) -> Iterator[Path]:
         with TemporaryDirectory(prefix=".planesight-", dir=folder) as drafts:
             yield Path(drafts, path.name)
     except OSError as error:
-        raise PlaneSightError(f"{path}: can't be written ({error.strerror or error})") from None
+        raise cannot_write(path, error) from None
 
 
 @contextmanager

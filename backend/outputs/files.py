@@ -23,10 +23,13 @@ def check_output(path: Path, layer_names: Sequence[str], overwrite: bool) -> Non
     require_writable(path, overwrite or tables is not None)
 
 
-def write_layers(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
-    """A GeoPackage takes all the layers, beside those it has. GeoJSON and CSV take the first."""
+def write_layers(path: Path, layers: Sequence[Layer], overwrite: bool) -> list[str]:
+    """A GeoPackage takes all the layers, beside those it has. GeoJSON and CSV take the first.
+
+    Returns a note for each layer that was kept under a new name, having been changed by hand.
+    """
     if write := _ONE_LAYER_WRITERS.get(path.suffix.lower()):
         with atomic_file(path, overwrite) as draft:
             write(draft, layers[0])
-    else:
-        geopackage.write_geopackage(path, layers, overwrite)
+        return []
+    return geopackage.write_geopackage(path, layers, overwrite)

@@ -8,13 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
+import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
 from ..imagery.placement import parse_crs
 from ..protocol import PlaneSightError
 from .atomic import already_exists, atomic_file, draft_of
+from .edits import keep_if_edited, quoted, sign
 from .layer import Layer, write_with_ogr
+from .styles import store_style
 
 LOCK_PATIENCE_S = 5.0
 
@@ -41,18 +44,19 @@ def require_room(path: Path, tables: dict[str, str], names: Sequence[str], overw
             raise already_exists(path)
 
 
-def write_geopackage(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
+def write_geopackage(path: Path, layers: Sequence[Layer], overwrite: bool) -> list[str]:
+    """Returns a note for each layer that was kept under a new name."""
     try:
-        if contents(path) is None:
-            with atomic_file(path, overwrite) as draft:
-                _add_layers(draft, layers)
-        else:
-            _update(path, layers, overwrite)
+        if contents(path) is not None:
+            return _update(path, layers, overwrite)
+        with atomic_file(path, overwrite) as draft:
+            _add_layers(draft, layers)
+        return []
     except (sqlite3.Error, DataSourceError, DataLayerError) as error:
         raise _cannot_write(path, error) from None
 
 
-def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
+def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> list[str]:
     """Changes a copy, then has SQLite write it back as one transaction.
 
     Renaming the copy into place would corrupt a file that QGIS has open, by parting it from its
@@ -65,26 +69,41 @@ def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> None:
                 with _connect(draft) as copy:
                     original.backup(copy, progress=_stop_if_locked)
                 require_room(path, contents(draft) or {}, [one.name for one in layers], overwrite)
+                with _connect(draft) as copy, copy:
+                    kept = {layer.name: keep_if_edited(copy, layer.name) for layer in layers}
                 _add_layers(draft, layers)
                 # Waits out any writer, whose changes the copy would otherwise undo.
                 original.executescript("BEGIN IMMEDIATE; ROLLBACK")
                 if original.execute("PRAGMA data_version").fetchone() == version:
                     with _connect(draft) as copy:
-                        return copy.backup(original, progress=_stop_if_locked)
+                        copy.backup(original, progress=_stop_if_locked)
+                    return [
+                        f"{path}: the layer {old} had been changed by hand, and is kept as {new}"
+                        for old, new in kept.items()
+                        if new
+                    ]
     raise sqlite3.OperationalError("database is locked")
 
 
 def _add_layers(draft: Path, layers: Sequence[Layer]) -> None:
     for layer in layers:
-        write_with_ogr(draft, replace(layer, crs_wkt=_unmistakable(layer.crs_wkt)), "GPKG")
+        coded = replace(layer, crs_wkt=_unmistakable(layer.crs_wkt))
+        write_with_ogr(draft, coded, "GPKG", OVERWRITE="YES")  # also a name in another case
     with _connect(draft) as database, database:
         # GDAL finishes its work as it closes the file, and reports no failure from there.
         for layer in layers:
-            table = layer.name.replace('"', '""')
-            for name in (table, f"rtree_{table}_geom"):
-                (count,) = database.execute(f'SELECT count(*) FROM "{name}"').fetchone()  # nosec B608
-                if count != len(layer.geometries):
+            shapes = layer.geometries
+            indexed = (~shapely.is_empty(shapes) & ~shapely.is_missing(shapes)).sum()
+            for table, expected in (
+                (layer.name, len(shapes)),
+                (f"rtree_{layer.name}_geom", indexed),
+            ):
+                (count,) = database.execute(f"SELECT count(*) FROM {quoted(table)}").fetchone()  # nosec B608
+                if count != expected:
                     raise sqlite3.OperationalError("database or disk is full")
+            sign(database, layer.name)
+            if layer.style_qml:
+                store_style(database, layer.name, layer.style_qml)
         # Programs open the layer that is listed first, and GDAL lists a replaced one last.
         for layer in reversed(layers):
             database.execute(

@@ -7,6 +7,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyogrio
 import shapely
 from numpy.typing import NDArray
@@ -14,7 +15,11 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True)
 class Layer:
-    """Features by column. NULL is NaN among numbers, NaT among dates and None among text."""
+    """Features by column.
+
+    NULL is NaN among floats, NaT among dates, None among text and geometries, and masked among
+    whole numbers.
+    """
 
     name: str
     geometry_type: str
@@ -22,17 +27,24 @@ class Layer:
     geometries: NDArray[Any]
     columns: Mapping[str, NDArray[Any]]
     crs_wkt: str | None
+    style_qml: str | None = None
+    """A QGIS style, which a GeoPackage keeps as the layer's default."""
 
 
 def write_with_ogr(target: Path | BytesIO, layer: Layer, driver: str, **options: str) -> None:
     """Writes all of a layer's features in one call."""
+    columns = layer.columns.values()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "'crs' was not provided|No SRS set")  # plain pictures
         pyogrio.raw.write(
             target if isinstance(target, BytesIO) else str(target),
             shapely.to_wkb(layer.geometries),
-            list(layer.columns.values()),
+            [np.ma.getdata(column) for column in columns],
             list(layer.columns),
+            field_mask=[
+                np.ma.getmaskarray(column) if np.ma.isMaskedArray(column) else None
+                for column in columns
+            ],
             layer=layer.name,
             driver=driver,
             geometry_type=layer.geometry_type,

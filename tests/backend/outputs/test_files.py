@@ -15,7 +15,7 @@ import shapely
 from planesight.backend import PlaneSightError
 from planesight.backend.outputs import geopackage
 from planesight.backend.outputs.files import check_output, write_layers
-from planesight.backend.outputs.layer import Layer
+from planesight.backend.outputs.layer import Layer, write_with_ogr
 
 from tests.backend.rasters import CRS, ground, moved, pixel_box, read_all, read_layer, write
 
@@ -125,6 +125,57 @@ def test_a_geopackages_other_layers_are_kept_and_ours_comes_first(tmp_path):
         assert len(read_layer(out, "aircraft")["geometry"]) == count
     assert len(read_layer(out, "verdicts")["geometry"]) == 5
     assert np.array_equal(read_all(out)[0], clean)
+
+
+def edit_by_hand(path, *statements):
+    """Plain SQLite lacks the functions with which GDAL keeps a spatial index up to date."""
+    with closing(sqlite3.connect(path)) as database, database:
+        for function in ("IsEmpty", "MinX", "MaxX", "MinY", "MaxY"):
+            database.create_function(f"ST_{function}", 1, lambda _: 0)
+        for statement in statements:
+            database.execute(statement)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "DELETE FROM aircraft WHERE fid = 1",
+        "UPDATE aircraft SET score = 1 WHERE fid = 2",
+        "UPDATE aircraft SET geom = (SELECT geom FROM aircraft WHERE fid = 1)",
+        "INSERT INTO aircraft (source) VALUES ('drawn in')",
+        'ALTER TABLE aircraft ADD COLUMN "tail (no.)" INTEGER DEFAULT 7',
+    ],
+)
+def test_a_layer_that_was_changed_by_hand_is_kept_under_another_name(edit, tmp_path):
+    out = tmp_path / "out.gpkg"
+    write_layers(out, [layer(), layer("searched")], False)
+    for name in ("aircraft_edited", "aircraft_edited_2"):
+        edit_by_hand(out, edit)
+        edited = read_layer(out, "aircraft")
+        (note,) = write_layers(out, [layer(count=3), layer("searched")], True)
+        assert note.endswith(f"aircraft had been changed by hand, and is kept as {name}")
+        np.testing.assert_equal(read_layer(out, name), edited)
+        assert len(read_layer(out, "aircraft")["geometry"]) == 3
+    assert write_layers(out, [layer(), layer("searched")], True) == []
+    assert layer_names(out) == ["aircraft", "searched", "aircraft_edited", "aircraft_edited_2"]
+
+
+def test_somebody_elses_layer_of_the_same_name_is_kept(tmp_path):
+    out = tmp_path / "out.gpkg"
+    write_with_ogr(out, layer("Aircraft", 5), "GPKG")
+    assert len(write_layers(out, [layer()], True)) == 1
+    assert len(read_layer(out, "aircraft_edited")["geometry"]) == 5
+    assert len(read_layer(out, "aircraft")["geometry"]) == 2
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_whole_number_and_a_geometry_may_be_null(name, tmp_path):
+    shapes = np.array([None, pixel_box(0, 0, 4, 4)])
+    counts = np.ma.masked_array([0, 0], [False, True])
+    write_layers(tmp_path / name, [Layer("a", "Polygon", shapes, {"count": counts}, CRS)], False)
+    saved = read_layer(tmp_path / name)
+    np.testing.assert_equal(list(saved["count"]), ["0", ""] if "csv" in name else [0, np.nan])
+    assert shapely.is_missing(saved["geometry"]).tolist() == [True, False]
 
 
 def test_a_program_that_has_the_geopackage_open_keeps_its_edits_and_sees_ours(tmp_path):
