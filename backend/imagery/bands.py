@@ -23,9 +23,11 @@ class Bands:
     alpha: int | None
     has_mask: bool
     palette: NDArray[np.uint8] | None
-    """(values, 3) colours. Black is kept for the entries that stand for no data."""
+    """(values, 3) colours. The entries that stand for no data are black."""
     note: str | None
     """Says so where the choice was a guess."""
+    is_shown: bool = False
+    """The values are known to be ready for a screen, however dark, and are never stretched."""
 
 
 def choose_bands(source: Source, dataset: DatasetReader) -> Bands:
@@ -41,7 +43,7 @@ def choose_bands(source: Source, dataset: DatasetReader) -> Bands:
             reading = "red, green and blue" if len(indexes) == 3 else "grey"
             note = f"its bands are not labelled, so {shown} were read as {reading}"
     first = indexes[0] - 1
-    nodata = dataset.nodatavals[first] if source.nodata is None else source.nodata
+    nodata = _nodata(dataset, first) if source.nodata is None else source.nodata
     has_palette = len(indexes) == 1 and roles[first] == ColorInterp.palette
     return Bands(
         indexes=indexes,
@@ -52,6 +54,11 @@ def choose_bands(source: Source, dataset: DatasetReader) -> Bands:
         palette=_palette(dataset.colormap(indexes[0]), nodata) if has_palette else None,
         note=note,
     )
+
+
+def _nodata(dataset: DatasetReader, band: int) -> float | None:
+    of_whole_pixels = set(dataset.tags().get("NODATA_VALUES", "").split())  # as in orthophotos
+    return float(*of_whole_pixels) if len(of_whole_pixels) == 1 else dataset.nodatavals[band]
 
 
 def _asked_for(source: Source, count: int) -> tuple[int, ...] | None:
@@ -87,5 +94,5 @@ def _palette(colours: dict[int, tuple[int, ...]], nodata: float | None) -> NDArr
     palette = np.zeros((max(colours) + 2, 3), np.uint8)  # The spare entry takes stray values.
     for value, (*colour, opacity) in colours.items():
         if opacity and value != nodata:
-            palette[value] = np.maximum(colour, 1)
+            palette[value] = colour
     return palette

@@ -15,6 +15,8 @@ from rasterio.io import DatasetReader
 from .source import Source
 
 GDAL_ERRORS = (RasterioError, CPLE_BaseError)
+# What rasterio raises at half an RPC model, too few GCPs, or a name that is not Unicode.
+_ODD_HEADER_ERRORS = (ValueError, LookupError, TypeError, OSError)
 
 _SETTINGS: dict[str, Any] = {
     "GDAL_HTTP_CONNECTTIMEOUT": 15,
@@ -55,7 +57,7 @@ def open_dataset(source: Source) -> Iterator[DatasetReader]:
         with gdal_settings(), open_handle(source) as dataset:
             _require_optical_bands(source, dataset)
             yield dataset
-    except (*GDAL_ERRORS, UnicodeError) as error:
+    except (*GDAL_ERRORS, *_ODD_HEADER_ERRORS) as error:
         raise source.error(_why_unreadable(source, error)) from None
 
 

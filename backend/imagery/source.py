@@ -3,11 +3,12 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
+from urllib.parse import parse_qs
 
 from ..protocol import PlaneSightError, without_secrets
 
@@ -49,7 +50,10 @@ class Source:
     @property
     def label(self) -> str:
         """How results and messages name it."""
-        return without_secrets(self.name or self.address)
+        name = self.name or self.address
+        if name.startswith("/vsicurl?"):  # Its other options are headers, cookies and passwords.
+            name = parse_qs(name.partition("?")[2]).get("url", ["/vsicurl"])[0]
+        return without_secrets(name)
 
     def error(self, cause: str) -> PlaneSightError:
         """A failure of this source, as one line."""
@@ -66,20 +70,38 @@ def list_sources(named: Iterable[Source | str | Path]) -> list[Source]:
         source = entry if isinstance(entry, Source) else Source(entry)
         inside = rasters_in(Path(source.path)) if os.path.isdir(source.path) else []
         for found in [replace(source, path=path) for path in inside] or [source]:
-            sources.setdefault(repr(replace(found, path=found.address)), found)
+            # An absolute path means the same to a cluster's workers.
+            found = replace(found, path=Path(found.address)) if found.is_local else found
+            sources.setdefault(repr(found), found)
     return list(sources.values())
 
 
 def rasters_in(folder: Path) -> list[Path]:
-    """The rasters in a folder and below it, without hidden files, sidecars or vector data."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if _RASTER_SUFFIX.fullmatch(path.suffix)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-        and not path.is_dir()
-        and not (path.suffix.lower() == ".gpkg" and _holds_only_vectors(path))
-    )
+    """The rasters in a folder and below it, without hidden files, sidecars or vector data.
+
+    A folder below it that can't be listed is among them, to be reported and not passed over.
+    """
+    return sorted(_walk(folder, set()))
+
+
+def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    try:
+        # Links come last, so that a folder such as `latest` does not rename the one it points to.
+        paths = sorted(folder.iterdir(), key=lambda path: (os.path.islink(path), path))
+    except OSError:
+        yield folder
+        return
+    for path in paths:
+        if path.name.startswith("."):
+            continue
+        if os.path.isdir(path):
+            if path.resolve() not in visited:
+                yield from _walk(path, visited)
+        elif _RASTER_SUFFIX.fullmatch(path.suffix) and not (
+            path.suffix.lower() == ".gpkg" and _holds_only_vectors(path)
+        ):
+            yield path
 
 
 def _holds_only_vectors(geopackage: Path) -> bool:

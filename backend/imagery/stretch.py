@@ -39,11 +39,18 @@ class Display(Protocol):
 class Unchanged:
     """For imagery that is ready for a screen."""
 
-    nodata_grey: int
+    nodata: float | None
+
+    @property
+    def nodata_grey(self) -> int:
+        return int(self.nodata) if self.nodata is not None and 0 < self.nodata <= 255 else 0
 
     def __call__(self, values: Values) -> Picture:
         if values.dtype != np.uint8:
-            values = np.clip(np.nan_to_num(values), 0, 255).astype(np.uint8)
+            blank = _is_fill(values)
+            if self.nodata is not None and not self.nodata_grey:
+                blank |= values == self.nodata
+            values = np.where(blank, 0, values).clip(0, 255).astype(np.uint8)
         return _interleaved(values)
 
 
@@ -101,7 +108,9 @@ def choose_display(bands: Bands, samples: Iterable[Values]) -> Display | None:
     if bands.palette is not None:
         return Palette(bands.palette)
     nodata = bands.nodata
-    unchanged = Unchanged(int(nodata) if nodata is not None and 0 < nodata <= 255 else 0)
+    unchanged = Unchanged(nodata)
+    if bands.is_shown:
+        return unchanged
     cells, pixels = [], []
     for values in samples:
         blank = _is_fill(values) if nodata is None else _is_fill(values) | (values == nodata)

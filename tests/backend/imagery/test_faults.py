@@ -138,6 +138,26 @@ def test_imagery_that_cannot_show_aircraft_is_named(tmp_path):
         read_all(radar)
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        '<Metadata domain="RPC"><MDI key="LINE_OFF">1</MDI></Metadata>',
+        '<GCPList Projection="EPSG:4326"><GCP Pixel="0" Line="0" X="1" Y="1"/></GCPList>',
+        "<SRS>EPSG:32631</SRS><GeoTransform>nan,nan,0,nan,0,nan</GeoTransform>",
+        "<SRS>EPSG:32631</SRS><GeoTransform>5,0,0,5,0,0</GeoTransform>",
+        "<SRS>EPSG:4978</SRS><GeoTransform>5,1,0,5,0,-1</GeoTransform>",
+        '<Metadata><MDI key="NODATA_VALUES">none</MDI></Metadata>',
+    ],
+)
+def test_a_nonsensical_header_is_one_line_that_names_the_file(header, tmp_path):
+    (tmp_path / "a.vrt").write_text(
+        f'<VRTDataset rasterXSize="64" rasterYSize="64">{header}'
+        '<VRTRasterBand dataType="Byte" band="1"/></VRTDataset>'
+    )
+    with pytest.raises(PlaneSightError, match=r"a.vrt: [^\n]+$"):
+        read_all(tmp_path / "a.vrt")
+
+
 def test_a_file_of_several_rasters_says_how_to_name_one(tmp_path):
     clean, path = ground(16, 16), tmp_path / "a.gpkg"
     for table in ("spring", "autumn"):

@@ -194,6 +194,30 @@ def test_a_white_aircraft_survives_a_nodata_value_of_255(tmp_path):
     assert scene.searched().equals(shapely.box(80, 0, 384, 384))
 
 
+@pytest.mark.parametrize(
+    ("dtype", "fill", "profile"),
+    [
+        (np.uint16, 65535, {"nodata": 65535}),
+        (np.float32, 3.4e38, {}),
+        (np.uint8, 255, {"then": lambda new: new.update_tags(NODATA_VALUES="255 255 255")}),
+    ],
+)
+def test_a_bright_collar_round_screen_ready_values_is_not_searched(dtype, fill, profile, tmp_path):
+    values = ground().astype(dtype)
+    values[:, :128] = fill
+    picture, scene = read_all(write(tmp_path / "a.tif", values, **profile))
+    assert np.array_equal(picture[:, 128:], ground()[:, 128:])
+    assert scene.searched().equals(shapely.box(128, 0, 384, 384))
+
+
+def test_a_black_collar_in_a_palette_is_not_searched(tmp_path):
+    greys = {value: (value,) * 3 for value in range(256)}
+    values = ground()[..., 0]
+    values[:, :128] = 0
+    path = write(tmp_path / "a.tif", values, then=lambda new: new.write_colormap(1, greys))
+    assert read_all(path)[1].searched().equals(shapely.box(128, 0, 384, 384))
+
+
 def test_only_what_was_read_counts_as_searched(tmp_path):
     with open_scene(write(tmp_path / "a.tif", ground())) as scene:
         scene.read(0, 0, np.empty((100, 384, 3), np.uint8))
