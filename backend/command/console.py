@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NoReturn
@@ -9,6 +10,8 @@ from typing import NoReturn
 import typer
 
 from ..protocol import Cancelled, PlaneSightError, Progress, no_progress
+
+LOG_INTERVAL_S = 60.0
 
 
 def run(app: typer.Typer) -> None:
@@ -31,8 +34,11 @@ def fail(failures: Iterable[str]) -> NoReturn:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on stderr, where that is a terminal. After Ctrl-C it stops the job's other threads."""
+def progress_bar(*, logged: bool = False) -> Iterator[Progress]:
+    """A bar on stderr, where that is a terminal. After Ctrl-C it stops the job's other threads.
+
+    With no terminal, a job that is `logged` prints a line a minute on stdout instead.
+    """
     interrupted = False
 
     def interrupt(*_: object) -> None:
@@ -40,7 +46,7 @@ def progress_bar() -> Iterator[Progress]:
         interrupted = True
         raise KeyboardInterrupt
 
-    with _bar() as show:
+    with _bar(logged) as show:
 
         def progress(share: float, activity: str) -> None:
             if interrupted:
@@ -54,10 +60,22 @@ def progress_bar() -> Iterator[Progress]:
             signal.signal(signal.SIGINT, previous)
 
 
+def _log() -> Progress:
+    last_s = time.monotonic()
+
+    def log(share: float, activity: str) -> None:
+        nonlocal last_s
+        if time.monotonic() - last_s >= LOG_INTERVAL_S:
+            last_s = time.monotonic()
+            say(f"{share:4.0%} {activity}")
+
+    return log
+
+
 @contextmanager
-def _bar() -> Iterator[Progress]:
+def _bar(logged: bool) -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield no_progress
+        yield _log() if logged else no_progress
         return
     from rich import progress as bars
     from rich.console import Console

@@ -6,9 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..protocol import PlaneSightError
 from .console import fail, progress_bar, say
-from .options import Device, DeviceOption, ModelOption
+from .options import (
+    BandsOption,
+    Device,
+    DeviceOption,
+    GsdOption,
+    ModelOption,
+    OverwriteOption,
+    SchedulerOption,
+    band_numbers,
+)
 
 if TYPE_CHECKING:
     from ..detection.job import DetectionSummary
@@ -32,14 +40,8 @@ def detect(
         float | None,
         typer.Option(metavar="T", help="The lowest score to keep, 0 to 1. Default: the model's."),
     ] = None,
-    gsd: Annotated[
-        float | None,
-        typer.Option(metavar="METRES", help="A pixel's size on the ground, if the file lacks it."),
-    ] = None,
-    bands: Annotated[
-        str | None,
-        typer.Option(metavar="R,G,B", help="The bands to read, counted from 1; or one, as grey."),
-    ] = None,
+    gsd: GsdOption = None,
+    bands: BandsOption = None,
     area: Annotated[
         str | None, typer.Option(metavar="VECTOR", help="Search only in this file's polygons.")
     ] = None,
@@ -55,12 +57,14 @@ def detect(
     ] = False,
     model: ModelOption = None,
     device: DeviceOption = Device.auto,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an earlier result.")
-    ] = False,
+    scheduler: SchedulerOption = None,
+    overwrite: OverwriteOption = False,
 ) -> None:
-    """Find the aircraft in imagery, with their size and heading."""
-    with progress_bar() as progress:
+    """Find the aircraft in imagery, with their size and heading.
+
+    A job that was stopped carries on when the same command is run again.
+    """
+    with progress_bar(logged=True) as progress:
         from ..detection import job
 
         summary = job.detect(
@@ -68,26 +72,20 @@ def detect(
             out,
             threshold=threshold,
             gsd_m=gsd,
-            bands=_band_numbers(bands) if bands else None,
+            bands=band_numbers(bands),
             area=area,
             geometry=geometry.value,
             acquired=acquired,
             exhaustive=exhaustive,
             model=model,
             device=device.value,
+            scheduler=scheduler,
             overwrite=overwrite,
             progress=progress,
         )
     _report(summary)
     if summary.failures:
         fail(summary.failures)
-
-
-def _band_numbers(text: str) -> list[int]:
-    try:
-        return [int(number) for number in text.split(",")]
-    except ValueError:
-        raise PlaneSightError(f"--bands takes band numbers, such as 3,2,1, not {text}") from None
 
 
 def _report(summary: "DetectionSummary") -> None:

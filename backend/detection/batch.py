@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from ..imagery.area import Area, OutsideArea
-from ..imagery.placement import reprojection
+from ..imagery.placement import LON_LAT, near_longitude, reprojection
 from ..imagery.plan import Plan, plan_scenes
 from ..imagery.source import Source
 from ..outputs.reproject import is_placed
@@ -16,6 +16,7 @@ from ..protocol import PlaneSightError, Progress
 
 _SMALLEST_AIRCRAFT_PX = 14
 _LIGHT_AIRCRAFT_GSD_M = 0.8
+_SAME_PLACE_DEG = 1e-6
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Batch:
 
     rasters: list[list[Plan]]
     crs_wkt: str | None
-    """The output's: that of the first raster that has one."""
+    """The output's: that of the first raster that has one, or WGS 84 if it can't hold them all."""
     notes: list[str]
     failures: list[str]
 
@@ -34,8 +35,9 @@ def plan_batch(
 ) -> Batch:
     """Raises `PlaneSightError` if there is nothing to search."""
     planned, outside, failures = [], [], []
-    for source in sources:
-        progress(0.0, "Opening the imagery")
+    for number, source in enumerate(sources, 1):
+        count = f" ({number:,} of {len(sources):,})" if len(sources) > 1 else ""
+        progress(0.0, f"Opening the imagery{count}")
         try:
             planned.append(plan_scenes(source, gsd_m=gsd_m, area=area))
         except OutsideArea as error:
@@ -51,27 +53,30 @@ def plan_batch(
     crs_wkt = next(filter(is_placed, systems), systems[0])
     rasters = []
     for plans in planned:
-        if cause := _why_apart(plans[0], crs_wkt):
-            failures.append(f"{plans[0].source.label}: {cause}; search it on its own")
-        else:
+        own = plans[0].placement.crs_wkt
+        if own == crs_wkt or is_placed(own):
             rasters.append(plans)
+        else:
+            cause = "it has no place on the map of the other rasters; search it on its own"
+            failures.append(f"{plans[0].source.label}: {cause}")
     notes = _notes([plans[0] for plans in rasters])
+    if not all(_reaches(crs_wkt, plan) for plans in rasters for plan in plans):
+        crs_wkt = LON_LAT
+        notes.append("The rasters lie too far apart for the first one's CRS, so WGS 84 is used")
     if outside:
         notes.append(f"{len(outside)} of the {len(sources)} rasters lie outside the area")
     return Batch(rasters, crs_wkt, notes, failures)
 
 
-def _why_apart(plan: Plan, crs_wkt: str | None) -> str | None:
-    """Why this raster's finds would be in the wrong place in a layer with that CRS."""
+def _reaches(crs_wkt: str | None, plan: Plan) -> bool:
+    """Whether a scene's places survive being written in that CRS."""
     own = plan.placement.crs_wkt
-    if own == crs_wkt:
-        return None
-    if own is None or crs_wkt is None or not is_placed(own):
-        return "it has no place on the map of the other rasters"
+    if own is None or crs_wkt is None or own == crs_wkt:
+        return True
     corners = plan.placement.to_map(shapely.get_coordinates(plan.region.envelope))
-    if not np.isfinite(reprojection(own, crs_wkt)(corners)).all():
-        return "it lies beyond the reach of the first raster's CRS"
-    return None
+    lon_lat = reprojection(own, LON_LAT)(corners)
+    back = reprojection(crs_wkt, LON_LAT)(reprojection(LON_LAT, crs_wkt)(lon_lat))
+    return bool(np.abs(near_longitude(back, lon_lat[:, :1]) - lon_lat).max() < _SAME_PLACE_DEG)
 
 
 def _notes(plans: Sequence[Plan]) -> list[str]:

@@ -9,11 +9,15 @@ from pathlib import Path
 from ..imagery.acquired import parse_date
 from ..imagery.area import Area, read_area
 from ..imagery.source import Source, list_sources
+from ..models.manifest import SHIPPED_DETECTOR, read_manifest
 from ..outputs.files import check_output, write_layers
 from ..protocol import AIRCRAFT_LAYER, SEARCHED_LAYER, PlaneSightError, Progress, no_progress
+from .archive import cut_into_parts, search_parts
 from .batch import plan_batch
 from .georeference import GEOMETRIES
-from .search import Tracker, search
+from .journal import Journal
+from .parts import Settings, fingerprint
+from .search import result_of
 from .tables import aircraft_layer, searched_layer
 
 
@@ -51,13 +55,15 @@ def detect(
     exhaustive: bool = False,
     model: str | Path | None = None,
     device: str = "auto",
+    scheduler: str | None = None,
     overwrite: bool = False,
     progress: Progress = no_progress,
 ) -> DetectionSummary:
     """Finds the aircraft in rasters and folders, and writes them to a .gpkg, .geojson or .csv.
 
     If only a part can be searched, the rest is named in the summary's `failures`. If nothing can,
-    or the job is cancelled, this raises `PlaneSightError` and writes nothing.
+    or the job is cancelled, this raises `PlaneSightError` and writes no output. A job that was
+    stopped carries on when it is run again. `scheduler` is the address of a Dask cluster to use.
     """
     check_options(threshold, gsd_m, geometry)
     out = Path(out)
@@ -72,15 +78,20 @@ def detect(
     polygons = read_area(area) if isinstance(area, str | Path) else area
     batch = plan_batch(listed, gsd_m, polygons, progress)
 
-    from .detector import load_detector  # only now, so that bad input is refused at once
+    model = Path(model).absolute() if model else None
+    manifest = read_manifest(model or SHIPPED_DETECTOR)
+    threshold = manifest.threshold if threshold is None else threshold
+    rasters = cut_into_parts(batch.rasters, progress)
+    parts = [part for raster in rasters for part in raster]
+    version = fingerprint(model) if scheduler or len(parts) > 1 else None
+    settings = Settings(model, device, threshold, exhaustive, version)
+    journal = Journal(out, settings)
+    findings, resumed = search_parts(parts, settings, journal, scheduler, progress)
 
-    progress(0.0, "Loading the model")
-    detector = load_detector(Path(model) if model else None, device)
-    threshold = detector.threshold if threshold is None else threshold
-    tracker = Tracker(progress, [plan for plans in batch.rasters for plan in plans])
-    results = [
-        search(plans, detector, threshold, exhaustive, geometry, tracker) for plans in batch.rasters
-    ]
+    results = []
+    for raster in rasters:
+        progress(1.0, "Writing the result")
+        results.append(result_of([(part.plan, findings[part]) for part in raster], geometry))
     failures = batch.failures + [result.failure for result in results if result.failure]
     blank = [result for result in results if result.footprint.is_empty and not result.failure]
     results = [result for result in results if not result.footprint.is_empty]
@@ -88,25 +99,34 @@ def detect(
     remarks = batch.notes if polygons and results else failures
     remarks += [f"{result.label}: no valid pixels to search, only nodata" for result in blank]
     if not results:
+        journal.discard()
         raise PlaneSightError("\n".join(failures))
 
-    progress(1.0, "Writing the result")
-    aircraft = aircraft_layer(results, detector.name, geometry, batch.crs_wkt)
-    write_layers(out, [aircraft, searched_layer(results, detector.name, batch.crs_wkt)], overwrite)
+    aircraft = aircraft_layer(results, manifest.name, geometry, batch.crs_wkt)
+    searched = searched_layer(results, manifest.name, threshold, batch.crs_wkt)
+    notes = batch.notes + write_layers(out, [aircraft, searched], overwrite)
+    journal.discard()
+    if resumed:
+        notes.append(f"Resumed: an earlier run had done {resumed:,} of the {len(parts):,} parts")
     areas_km2 = [result.searched_km2 for result in results]
     return DetectionSummary(
         out=out,
         count=len(aircraft.geometries),
         threshold=threshold,
-        model=detector.name,
-        device=detector.device,
-        why_not_gpu=detector.why_not_gpu,
+        model=manifest.name,
+        device=_each_once(one.device for one in findings.values()),
+        why_not_gpu=_each_once(one.why_not_gpu for one in findings.values()) or None,
         rasters=len(results),
         gsd_m=max((result.gsd_m for result in results if result.gsd_m), default=None),
         searched_km2=None if math.isnan(sum(areas_km2)) else sum(areas_km2),
-        notes=tuple(batch.notes),
+        notes=tuple(notes),
         failures=tuple(failures),
     )
+
+
+def _each_once(texts: Iterable[str | None]) -> str:
+    """The workers of a cluster may differ."""
+    return "; ".join(sorted(set(filter(None, texts))))
 
 
 def check_options(threshold: float | None, gsd_m: float | None, geometry: str) -> None:

@@ -1,23 +1,36 @@
-"""Searching one raster: its aircraft, and an honest account of the ground that was examined."""
+"""What one raster gave: its aircraft, and an honest account of the ground that was examined."""
 
 import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from itertools import groupby
 from pathlib import PurePath
-from typing import TYPE_CHECKING
 
+import numpy as np
 from shapely.geometry.base import BaseGeometry
 
-from ..imagery.area import polygons_of
+from ..imagery.area import mapped, polygons_of
 from ..imagery.plan import Plan
 from ..imagery.scene import Scene
 from ..protocol import Progress
-from .georeference import Aircraft, georeference, within_search
+from .finds import Finds
+from .georeference import Aircraft, georeference
+from .merge import distinct_aircraft
 
-if TYPE_CHECKING:
-    from .detector import Detector
+
+@dataclass(frozen=True)
+class Findings:
+    """What one part of a scene gave. The shapes are in native pixels."""
+
+    finds: Finds
+    searched: BaseGeometry
+    missing: BaseGeometry
+    failure: str | None
+    """Why something is missing."""
+    device: str | None = None
+    why_not_gpu: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,30 +76,22 @@ class Tracker:
         self._progress(*self._latest)
 
 
-def search(
-    plans: Sequence[Plan],
-    detector: "Detector",
-    threshold: float,
-    exhaustive: bool,
-    geometry: str,
-    tracker: Tracker,
-) -> Result:
-    """Searches the scenes of one raster."""
-    aircraft, footprints = [], []
-    searched_m2 = missing_px = 0.0
-    cause = None
-    for plan in plans:
-        tracker.start(plan)
-        with closing(Scene(plan, tracker.repeat)) as scene:
-            finds = detector.find(scene, threshold, exhaustive, tracker.report)
-        aircraft.append(georeference(within_search(finds, scene), scene, geometry))
-        footprints.append(scene.searched_on_map())
-        pixel_m2 = math.prod(plan.scale.native_gsd_m or ())
-        searched_m2 += scene.searched().area * pixel_m2
-        missing_px += scene.missing().area
-        cause = cause or scene.failure
+def result_of(parts: Sequence[tuple[Plan, Findings]], geometry: str) -> Result:
+    """Joins the parts of one raster, which come scene by scene, and puts them on the map."""
+    plans, aircraft, footprints = [], [], []
+    searched_m2 = 0.0
+    for _, group in groupby(parts, lambda part: id(part[0])):
+        (plan, *_), bands = zip(*group, strict=True)
+        plans.append(plan)
+        with closing(Scene(plan)) as scene:
+            aircraft.append(georeference(_joined([band.finds for band in bands]), scene, geometry))
+        searched = polygons_of([band.searched for band in bands])
+        footprints.append(mapped(searched, plan.placement.to_map))
+        searched_m2 += searched.area * math.prod(plan.scale.native_gsd_m or ())
 
     first, failure = plans[0], None
+    missing_px = sum(findings.missing.area for _, findings in parts)
+    cause = next((findings.failure for _, findings in parts if findings.failure), None)
     if missing_px:
         share = missing_px / sum(plan.region.area for plan in plans)
         amount = f"{share:.0%}" if share >= 0.01 else "under 1%"
@@ -102,3 +107,10 @@ def search(
         searched_km2=searched_m2 / 1e6 if first.placement.is_measured else math.nan,
         failure=failure,
     )
+
+
+def _joined(bands: Sequence[Finds]) -> Finds:
+    if len(bands) == 1:
+        return bands[0]
+    columns = zip(*((band.scores, band.boxes_px, band.poses) for band in bands), strict=True)
+    return distinct_aircraft(Finds(*map(np.concatenate, columns)))

@@ -34,13 +34,16 @@ def aircraft_layer(
     )
 
 
-def searched_layer(results: Sequence[Result], model: str, crs_wkt: str | None) -> Layer:
+def searched_layer(
+    results: Sequence[Result], model: str, threshold: float, crs_wkt: str | None
+) -> Layer:
     """A feature for each raster: the ground where no find means no aircraft."""
     shapes = [in_crs(np.array([result.footprint]), result.crs_wkt, crs_wkt) for result in results]
     columns = {
         **_origins(results, model),
         "gsd_m": np.array([result.gsd_m for result in results], dtype=float).round(3),
         "area_km2": np.array([result.searched_km2 for result in results]).round(6),
+        "threshold": np.full(len(results), float(threshold)),
     }
     return Layer(SEARCHED_LAYER, "MultiPolygon", np.concatenate(shapes), columns, crs_wkt)
 
