@@ -1,6 +1,7 @@
 """Jobs that only the plugin needs. Imports wait for the call, so that the worker starts fast."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -50,24 +51,63 @@ def check_output(out: Path, names: list[str], overwrite: bool, progress: Progres
 
 def copy_layers(
     draft: Path, out: Path, names: list[str], overwrite: bool, progress: Progress
-) -> None:
-    """Writes layers of a temporary GeoPackage to the user's file, just as the command would."""
-    import pyogrio
-    import shapely
+) -> list[str]:
+    """Writes layers of a temporary GeoPackage to the user's file, just as the command would.
 
+    Returns a note for each edited layer that was kept under another name.
+    """
     from .outputs.files import write_layers
-    from .outputs.layer import Layer
+    from .outputs.reading import read_layer
 
     check_output(out, names, overwrite, progress)
-    layers = []
-    for name in names:
-        about, _, wkb, values = pyogrio.raw.read(draft, layer=name)
-        columns = dict(zip(about["fields"], values, strict=True))
-        shapes = shapely.from_wkb(wkb)
-        layers.append(Layer(name, about["geometry_type"], shapes, columns, about["crs"]))
-    write_layers(out, layers, overwrite)
+    return write_layers(out, [read_layer(draft, name) for name in names], overwrite)
+
+
+def gallery_overview(gallery: Path | None, create: bool, progress: Progress) -> dict[str, Any]:
+    """What the dock says of a gallery, and of a download that is yet to come."""
+    from .retrieval.jobs import add_to_gallery, gallery_info
+    from .retrieval.readiness import download_notice
+
+    if gallery and create:
+        add_to_gallery(gallery)
+    info = gallery_info(gallery) if gallery else None
+    sources = info.sources if info else []
+    return {
+        "tiles": info.tiles if info else 0,
+        "sources": [one.source for one in sources],
+        "not_ready": dict(Counter(one.state for one in sources if one.state != "ready")),
+        "download": download_notice(),
+    }
+
+
+def warm_up_search(gallery: Path, progress: Progress) -> None:
+    """Loads a gallery's entries and its model, so that the first search is as quick as the rest."""
+    from .retrieval.catalogue import catalogue_of
+    from .retrieval.gallery import open_gallery
+    from .retrieval.readiness import prepare
+
+    with open_gallery(gallery) as opened, opened.reading():
+        catalogue_of(opened)
+        prepare(opened.embedder(opened.model_file(None), "auto"), progress)
+
+
+def fetch_base(folder: Path | None, progress: Progress) -> Path:
+    """For Set up: puts ResNet-50 where searches find it, from a folder or else by download."""
+    from .retrieval.model import base
+
+    return base.fetch_base(folder, progress)
 
 
 JOBS: dict[str, Callable[..., Any]] = {
-    job.__name__: job for job in (warm_up, model_threshold, needs_export, check_output, copy_layers)
+    job.__name__: job
+    for job in (
+        warm_up,
+        model_threshold,
+        needs_export,
+        check_output,
+        copy_layers,
+        gallery_overview,
+        warm_up_search,
+        fetch_base,
+    )
 }
