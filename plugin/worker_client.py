@@ -1,4 +1,4 @@
-"""Runs jobs on the backend's process, which starts on first use and then stays warm."""
+"""Runs jobs on the backend's processes, which start on first use and then stay warm."""
 
 from __future__ import annotations
 
@@ -31,6 +31,10 @@ CANCEL_CHECK_S = 0.05
 """How often a waiting job looks for Cancel. Events wake it at once."""
 CANCEL_GRACE_S = 1.0
 """How long a cancelled job may take to stop before its process is killed."""
+
+SEARCH_JOBS = ("find_similar", "gallery_overview", "warm_up_search")
+QUICK_JOBS = ("needs_export", "check_output", "copy_layers")
+"""Steps of searches and of long jobs alike, which need no model."""
 
 
 class WorkerProcess:
@@ -95,6 +99,10 @@ class WorkerClient:
         worker = self._worker
         return worker.process.pid if worker and worker.process.poll() is None else None
 
+    @property
+    def is_busy(self) -> bool:
+        return self._turn.locked()
+
     def run(
         self,
         job: str,
@@ -120,6 +128,9 @@ class WorkerClient:
 
     def stop(self) -> None:
         """Ends the worker and whatever it is doing. The next job starts a new one."""
+        self._end_worker()
+
+    def _end_worker(self) -> None:
         worker, self._worker = self._worker, None
         if worker:
             worker.kill()
@@ -127,7 +138,7 @@ class WorkerClient:
     def _running_worker(self, python: Path) -> WorkerProcess:
         worker = self._worker
         if worker is None or worker.python != python or worker.process.poll() is not None:
-            self.stop()
+            self._end_worker()
             worker = self._worker = WorkerProcess(python)
         return worker
 
@@ -144,14 +155,14 @@ class WorkerClient:
                 worker.send(id=job_id, cancel=True)
                 kill_at_s = time.monotonic() + CANCEL_GRACE_S
             if kill_at_s is not None and time.monotonic() > kill_at_s:
-                self.stop()
+                self._end_worker()
                 raise Cancelled("Cancelled.")
             try:
                 event = worker.events.get(timeout=CANCEL_CHECK_S)
             except queue.Empty:
                 continue
             if event is None:
-                self.stop()
+                self._end_worker()
                 raise PlaneSightError(
                     "PlaneSight's backend stopped unexpectedly, perhaps for lack of memory. "
                     "Try again; the message log may say more."
@@ -167,5 +178,23 @@ class WorkerClient:
             progress(event["share"], event["activity"])
 
 
-WORKER = WorkerClient()
-"""The worker that the dock and all algorithms share."""
+class Workers(WorkerClient):
+    """A worker for long jobs, and a second for searches, so that those answer meanwhile."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.searcher = WorkerClient()
+
+    def run(self, job: str, *arguments: Any, **options: Any) -> Any:
+        is_searcher_sooner = self.is_busy or (self.searcher.process_id and not self.process_id)
+        if job in SEARCH_JOBS or (job in QUICK_JOBS and is_searcher_sooner):
+            return self.searcher.run(job, *arguments, **options)
+        return super().run(job, *arguments, **options)
+
+    def stop(self) -> None:
+        super().stop()
+        self.searcher.stop()
+
+
+WORKER = Workers()
+"""What the dock and all algorithms share."""
