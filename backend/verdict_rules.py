@@ -35,6 +35,10 @@ class Spot(NamedTuple):
     right: float
     top: float
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return (self.left + self.right) / 2, (self.bottom + self.top) / 2
+
 
 def same_day(one: object, other: object) -> bool:
     """A file may be replaced by a later picture, or be given its date only after a review."""
@@ -46,16 +50,17 @@ def pair_up(verdicts: Sequence[Spot], finds: Sequence[Spot]) -> dict[int, int]:
     by_source = defaultdict(list)
     for number, find in enumerate(finds):
         if find.left <= find.right:  # A feature with no shape has NaN, which can't be sorted.
-            by_source[find.source].append((find.left + find.right, number))
+            by_source[find.source].append((*find.centre, number))
     for row in by_source.values():
         row.sort()
 
     candidates = []
     for verdict_number, verdict in enumerate(verdicts):
-        row, middle = by_source[verdict.source], verdict.left + verdict.right
-        reach = 2 * _REACH * (verdict.right - verdict.left)
-        first, last = bisect_left(row, (middle - reach,)), bisect_right(row, (middle + reach,))
-        for _, number in row[first:last]:
+        row, (x, y) = by_source[verdict.source], verdict.centre
+        across = _REACH * (verdict.right - verdict.left)
+        along = _REACH * (verdict.top - verdict.bottom)
+        strip = row[bisect_left(row, (x - across,)) : bisect_right(row, (x + across,))]
+        for number in [number for _, find_y, number in strip if abs(find_y - y) <= along]:
             if (offset := _offset(verdict, finds[number])) <= _REACH:
                 candidates.append((offset, number, verdict_number))
 
@@ -88,6 +93,5 @@ def _offset(verdict: Spot, find: Spot) -> float:
     ratio = ((find.right - find.left) * (find.top - find.bottom) / (width * height)) ** 0.5
     if ratio and not 1 / _MOST_SIZE_RATIO <= ratio <= _MOST_SIZE_RATIO:  # A point has no size.
         return 1
-    across = (find.left + find.right - verdict.left - verdict.right) / width
-    along = (find.bottom + find.top - verdict.bottom - verdict.top) / height
-    return max(abs(across), abs(along)) / 2
+    (x, y), (find_x, find_y) = verdict.centre, find.centre
+    return max(abs(find_x - x) / width, abs(find_y - y) / height)

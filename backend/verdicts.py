@@ -5,14 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio
 import shapely
 from numpy.typing import NDArray
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from .outputs.layer import Layer
+from .outputs.reading import layer_kinds, read_layer
 from .outputs.reproject import in_crs, is_placed
-from .protocol import PlaneSightError
 from .verdict_rules import (
     ACCEPTED,
     ADDED,
@@ -69,28 +67,15 @@ def honour_verdicts(aircraft: Layer, searched: Layer | None, file: Path) -> Laye
 
 def read_verdicts(file: Path, crs_wkt: str | None) -> Layer | None:
     """A GeoPackage's verdicts, in the given CRS. None if it has none."""
-    verdicts = read_layer(file, VERDICTS_LAYER) if file.suffix.lower() == ".gpkg" else None
-    if verdicts is None or not len(verdicts.geometries):
+    if file.suffix.lower() != ".gpkg" or VERDICTS_LAYER not in layer_kinds(file):
+        return None
+    verdicts = read_layer(file, VERDICTS_LAYER)
+    if not len(verdicts.geometries):
         return None
     check_verdicts(
         file, verdicts.columns, _column(verdicts, "format"), _column(verdicts, "verdict")
     )
     return replace(verdicts, geometries=_moved(verdicts, crs_wkt), crs_wkt=crs_wkt)
-
-
-def read_layer(file: Path, name: str) -> Layer | None:
-    """None if the file has no layer of that name."""
-    try:
-        if name not in pyogrio.list_layers(file)[:, 0]:
-            return None
-        about, _, wkb, values = pyogrio.raw.read(file, layer=name, force_2d=True)
-    except (DataSourceError, DataLayerError) as error:
-        raise PlaneSightError(f"{file}: its layer {name} can't be read ({error})") from error
-    if wkb is None:
-        raise PlaneSightError(f"{file}: its layer {name} is a table with no geometry")
-    columns = dict(zip(about["fields"], values, strict=True))
-    shapes = shapely.from_wkb(wkb, on_invalid="fix")
-    return Layer(name, about["geometry_type"], shapes, columns, about["crs"])
 
 
 class _Scenes:
@@ -105,12 +90,11 @@ class _Scenes:
             self._by_source.setdefault(source, set()).add((day, ground))
 
     def days_that_saw(self, spot: Spot) -> list[Any]:
-        centre = (spot.left + spot.right) / 2, (spot.bottom + spot.top) / 2
         return [
             day
             for day, ground in self._by_source.get(spot.source, ())
             if same_day(day, spot.acquired)
-            and (ground is None or shapely.intersects_xy(ground, *centre))
+            and (ground is None or shapely.intersects_xy(ground, *spot.centre))
         ]
 
 
@@ -130,6 +114,7 @@ def _moved(layer: Layer, crs_wkt: str | None) -> NDArray[Any]:
 
 
 def _extended(values: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
-    """Whole numbers and truth values, as in a field of the user's own, have no NULL."""
-    kind = float if values.dtype.kind in "iub" and len(more) else values.dtype
-    return np.concatenate([values.astype(kind), more.astype(kind)])
+    if values.dtype.kind in "iub":  # a field of the user's own, whose type has no NULL
+        unknown = np.concatenate([np.ma.getmaskarray(values), np.ones(len(more), bool)])
+        return np.ma.masked_array(np.pad(np.asarray(values), (0, len(more))), unknown)
+    return np.concatenate([values, more.astype(values.dtype)])

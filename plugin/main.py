@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from qgis import processing, utils
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
@@ -21,6 +24,7 @@ class PlaneSightPlugin:
         self._iface = iface
         self._provider: Provider | None = None
         self.dock: Dock | None = None
+        self.dialog: Any = None
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -34,10 +38,19 @@ class PlaneSightPlugin:
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
         iface.currentLayerChanged.connect(dock.follow)
         dock.table_requested.connect(iface.showAttributeTable)
+        dock.dialog_requested.connect(self._open_dialog)
         dock.follow(iface.activeLayer())
         dock.action.setIcon(QIcon(ICON_PATH))
         iface.addToolBarIcon(dock.action)
         iface.addPluginToRasterMenu(dock.windowTitle(), dock.action)
+
+    def _open_dialog(self, algorithm_id: str, parameters: dict[str, Any]) -> None:
+        if "processing" not in utils.plugins:  # whose dialogs these are
+            advice = "Enable Processing under Plugins > Manage and Install Plugins."
+            self._iface.messageBar().pushWarning("PlaneSight", advice)
+            return
+        self.dialog = processing.createAlgorithmDialog(algorithm_id, parameters)
+        self.dialog.show()
 
     def unload(self) -> None:
         if dock := self.dock:

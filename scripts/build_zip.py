@@ -12,6 +12,7 @@ CONTENTS = (
     "metadata.txt",
     "pyproject.toml",  # Set up reads the dependencies from it
     "backend/**/*.py",
+    "backend/analysis/templates/*",
     "plugin/**/*.py",
     "resources/*/*",
 )

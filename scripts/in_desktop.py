@@ -10,7 +10,9 @@ from typing import Any
 
 from desktop import REPORT_MARK
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QEventLoop, QTimer
+from qgis.PyQt.QtCore import QCoreApplication, QEvent, QEventLoop, Qt, QTimer
+from qgis.PyQt.QtGui import QKeyEvent
+from qgis.PyQt.QtWidgets import QDockWidget, QTextEdit, QToolBar
 from qgis.utils import iface, plugins
 
 
@@ -31,6 +33,17 @@ def drive(session: Callable[[Any], None]) -> None:
         iface.actionExit().trigger()
 
     QTimer.singleShot(0, run)
+
+
+def tidy_window(dock: Any) -> None:
+    """A laptop's screen, with only the map, the Layers panel and the dock."""
+    window = iface.mainWindow()
+    window.resize(1440, 860)
+    for panel in window.findChildren(QDockWidget):
+        panel.setVisible(panel is dock or panel.objectName() == "Layers")
+    for bar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        bar.setVisible(bar.objectName() in ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar"))
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [250], Qt.Orientation.Horizontal)
 
 
 def wait_until(condition: Callable[[], object], timeout_s: float = 1500) -> None:
@@ -58,6 +71,28 @@ def detect(dock: Any) -> None:
     wait_until(lambda: not runner.is_busy)
     if runner.error.text():
         raise RuntimeError(runner.error.text())
+
+
+def run_next_step(dock: Any, name: str) -> Any:
+    """Opens Count, Compare or Report from the dock, presses Run, and returns the results."""
+    dock.detect_tab.result.next_steps.buttons[name].click()
+    dialog, outcomes = plugins["planesight"].dialog, []
+    dialog.algorithmFinished.connect(lambda *outcome: outcomes.append(outcome))
+    dialog.runButton().click()
+    wait_until(lambda: outcomes)
+    succeeded, results = outcomes[0]
+    if not succeeded:
+        raise RuntimeError(dialog.findChild(QTextEdit, "txtLog").toPlainText())
+    dialog.close()
+    return results
+
+
+def press(widget: Any, key: str) -> None:
+    """A key by its name in Qt: "A", "Right"."""
+    event = QKeyEvent(
+        QEvent.Type.KeyPress, getattr(Qt.Key, f"Key_{key}"), Qt.KeyboardModifier.NoModifier
+    )
+    QCoreApplication.sendEvent(widget, event)
 
 
 def report(value: object) -> None:

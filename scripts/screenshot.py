@@ -1,4 +1,7 @@
-"""Photographs the real desktop on the synthetic airfield, for the README: `screenshot.py PNG`."""
+"""Photographs the real desktop on the synthetic airfield: `screenshot.py PNG`.
+
+The PNG is the README's picture. The tutorial's pictures are saved beside it.
+"""
 
 import os
 import sys
@@ -6,41 +9,60 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+TUTORIAL_PICTURES = ("review", "compare")
+
 
 def photograph(dock: Any) -> None:
-    """Runs inside QGIS."""
-    from in_desktop import detect, wait_for_map, wait_until
-    from qgis.PyQt.QtCore import Qt
-    from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+    """Runs inside QGIS, and follows the tutorial."""
+    from in_desktop import detect, press, run_next_step, tidy_window, wait_for_map, wait_until
     from qgis.utils import iface
 
-    window = iface.mainWindow()
-    window.resize(1440, 860)
-    for panel in window.findChildren(QDockWidget):
-        panel.setVisible(panel is dock or panel.objectName() == "Layers")
-    for bar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
-        bar.setVisible(bar.objectName() in ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar"))
-    layer = iface.addRasterLayer(os.environ["IMAGE"], "Synthetic airfield")
-    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [200], Qt.Orientation.Horizontal)
+    folder, canvas = Path(os.environ["FOLDER"]), iface.mapCanvas()
+
+    def save(name: str, whole: Any = None) -> None:
+        if whole is not None:
+            canvas.setExtent(whole.extent())
+            canvas.zoomByFactor(0.8)
+        iface.messageBar().clearWidgets()
+        wait_for_map()
+        iface.mainWindow().grab().save(str(folder / f"{name}.png"))
+
+    tidy_window(dock)
+    first, second = sorted(folder.glob("*.tif"))
+    layer = iface.addRasterLayer(str(first), first.stem)
     wait_until(lambda: dock.device.text().startswith("Runs on"))
     detect(dock)
-    iface.mapCanvas().setExtent(layer.extent())
-    iface.mapCanvas().zoomByFactor(0.72)
-    iface.messageBar().clearWidgets()
-    wait_for_map()
-    window.grab().save(os.environ["PICTURE"])
+    save("dock", layer)
+
+    dock.tabs.setCurrentWidget(dock.review_tab)
+    for key in "AAA":
+        press(dock.review_tab, key)
+    save("review")
+
+    dock.tabs.setCurrentIndex(0)
+    iface.addRasterLayer(str(second), second.stem)
+    detect(dock)
+    run_next_step(dock, "comparedates")
+    save("compare", layer)
 
 
 def main(picture: Path) -> None:
     from desktop import install_plugin, run_desktop
-    from planesight.backend.demo.airfield import write_airfield
+    from draw_dates import draw_dates
+    from PIL import Image
 
     picture.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory() as folder:
-        image = Path(folder, "airfield.tif")
-        write_airfield(image)
-        variables = {"IMAGE": str(image), "PICTURE": str(picture.resolve())}
-        run_desktop(install_plugin(Path(folder)), Path(__file__), variables)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        draw_dates(folder)
+        run_desktop(install_plugin(folder), Path(__file__), {"FOLDER": name})
+        with Image.open(folder / "dock.png") as shot:
+            shot.convert("RGB").quantize(kmeans=3).save(picture, optimize=True)
+        for each in TUTORIAL_PICTURES:
+            with Image.open(folder / f"{each}.png") as shot:
+                shot.convert("RGB").save(
+                    picture.with_name(f"{each}.jpg"), quality=82, subsampling=0
+                )
 
 
 if "qgis" in sys.modules:

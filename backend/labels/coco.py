@@ -58,7 +58,7 @@ def _kinds(document: dict[str, Any]) -> dict[str, str]:
     parents = {c.get("supercategory") for c in categories if c.get("supercategory") != c["name"]}
     used = {str(label.get("category_id")) for label in document["annotations"]}
     return {
-        str(category["id"]): str(category["name"])
+        str(category["id"]): str(category["name"]).strip()
         for category in categories
         if str(category["id"]) in used or category["name"] not in parents
     }

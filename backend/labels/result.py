@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 
 from ..imagery.plan import Plan
-from ..outputs.geopackage import contents
 from ..outputs.layer import Layer
+from ..outputs.reading import layer_kinds, read_layer
 from ..protocol import AIRCRAFT_LAYER, SEARCHED_LAYER, PlaneSightError
 from ..verdict_rules import VERDICTS_LAYER
-from ..verdicts import honour_verdicts, read_layer
+from ..verdicts import honour_verdicts
 from .vector import VectorLabels, labels_of
 
 
@@ -33,7 +33,7 @@ class ResultLabels:
             return None
         source = label if label in sources else namesakes[0]
         own = self.aircraft.columns["source"]
-        rows = np.flatnonzero((own == source) | np.equal(own, None))  # as when drawn by hand
+        rows = np.flatnonzero([each in (source, None) for each in own])  # None if drawn by hand
         shapes = self.aircraft.geometries[rows]
         origins = [f"{self.file}, the aircraft at {shapely.centroid(each)}" for each in shapes]
         fields = {name: values[rows] for name, values in self.aircraft.columns.items()}
@@ -45,18 +45,19 @@ class ResultLabels:
     @property
     def note(self) -> str:
         verdicts = self.aircraft.columns["verdict"]
-        unreviewed = np.equal(verdicts, None).sum()
+        unreviewed = verdicts.tolist().count(None)
         return f"{unreviewed} of the {len(verdicts)} labels are finds that nobody has reviewed"
 
 
 def read_result(file: Path, layer: str) -> ResultLabels | None:
     """None if the file is not a result, or if a layer of the user's own is meant."""
-    tables = contents(file) if file.suffix.lower() == ".gpkg" else None
-    if not tables or layer not in ("", AIRCRAFT_LAYER, VERDICTS_LAYER):
+    if file.suffix.lower() != ".gpkg" or layer not in ("", AIRCRAFT_LAYER, VERDICTS_LAYER):
         return None
-    aircraft, searched = read_layer(file, AIRCRAFT_LAYER), read_layer(file, SEARCHED_LAYER)
-    if aircraft and searched and "source" in aircraft.columns and "source" in searched.columns:
-        return ResultLabels(file, honour_verdicts(aircraft, searched, file), searched)
+    tables = layer_kinds(file)
+    if AIRCRAFT_LAYER in tables and SEARCHED_LAYER in tables:
+        aircraft, searched = read_layer(file, AIRCRAFT_LAYER), read_layer(file, SEARCHED_LAYER)
+        if "source" in aircraft.columns and "source" in searched.columns:
+            return ResultLabels(file, honour_verdicts(aircraft, searched, file), searched)
     if VERDICTS_LAYER in tables:
         raise PlaneSightError(f"{file}: verdicts are labels only beside aircraft and searched")
     return None

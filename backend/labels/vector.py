@@ -1,5 +1,6 @@
 """Any vector layer that GDAL reads: a polygon round each aircraft, in any CRS."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,6 +80,9 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
     if geometries is None:
         raise PlaneSightError(f"{file}: the layer is a table with no geometry")
 
+    if file.suffix.lower() in (".geojson", ".json"):
+        _require_every_feature(file, len(ids))
+
     fields = dict(zip(about["fields"], columns, strict=True))
     polygons = shapely.from_wkb(geometries, on_invalid="fix")
     return labels_of(file, about["crs"], polygons, fields, [f"{file}, feature {n}" for n in ids])
@@ -102,6 +106,15 @@ def labels_of(
     named = {name.lower(): list(values) for name, values in fields.items()}
     classes = next((named[name] for name in _CLASS_FIELDS if name in named), [None] * len(origins))
     return VectorLabels(file, crs, polygons, [_kind(each) for each in classes], origins)
+
+
+def _require_every_feature(geojson: Path, read: int) -> None:
+    """GDAL passes over a feature whose type is misspelt, and its aircraft would become ground."""
+    with blaming(geojson):
+        listed = len(json.loads(geojson.read_bytes()).get("features", ()))
+    if listed > read:
+        cause = f'only {read} of its {listed} features can be read; each needs "type": "Feature"'
+        raise PlaneSightError(f"{geojson}: {cause}")
 
 
 def _kind(value: object) -> str:

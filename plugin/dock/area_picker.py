@@ -7,27 +7,23 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
-    QgsApplication,
     QgsGeometry,
     QgsProcessingFeatureSourceDefinition,
     QgsRectangle,
     QgsReferencedRectangle,
 )
-from qgis.gui import QgsMapCanvas, QgsMapLayerComboBox, QgsMapToolExtent, QgsRubberBand
-from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor
+from qgis.gui import QgsMapCanvas, QgsMapLayerComboBox, QgsMapToolExtent
 from qgis.PyQt.QtWidgets import (
     QButtonGroup,
     QCheckBox,
     QHBoxLayout,
-    QSizePolicy,
-    QToolButton,
     QWidget,
 )
 
 from ...backend.protocol import PlaneSightError
-from .widgets import Label, column
+from ..canvas import BorrowedTool, Sketch
+from ..style import BLUE
+from .widgets import Label, choice_button, column
 
 
 class Scope(IntEnum):
@@ -50,12 +46,12 @@ class AreaPicker(QWidget):
         super().__init__()
         self._canvas = canvas
         self._rectangle: QgsReferencedRectangle | None = None
-        self._outline: QgsRubberBand | None = None
-        self._tool_before = None
+        self._outline = Sketch(canvas, BLUE)
         self._tool = QgsMapToolExtent(canvas)
+        self._loan = BorrowedTool(self._tool)
         self._tool.extentChanged.connect(self._keep_rectangle)
 
-        self.buttons = {scope: _choice_button(*choice) for scope, choice in _CHOICES.items()}
+        self.buttons = {scope: choice_button(*choice) for scope, choice in _CHOICES.items()}
         self._group = QButtonGroup(self)
         row = QHBoxLayout()
         row.setSpacing(4)
@@ -81,8 +77,7 @@ class AreaPicker(QWidget):
         self.leave_canvas()
         self._hint.say("Drag a rectangle on the map." if scope == Scope.RECTANGLE else "")
         if scope == Scope.RECTANGLE:
-            self._tool_before = self._canvas.mapTool()
-            self._canvas.setMapTool(self._tool)
+            self._loan.take()
 
     def parameters(self) -> dict[str, Any]:
         """The area, as the algorithms take it."""
@@ -101,41 +96,18 @@ class AreaPicker(QWidget):
 
     def leave_canvas(self) -> None:
         """Forgets the rectangle, and gives the map its tool back."""
-        self._restore_tool()
-        if self._outline is not None:
-            sip.delete(self._outline)
-        self._rectangle = self._outline = None
+        self._tool.clearRubberBand()
+        self._loan.give_back()
+        self._outline.clear()
+        self._rectangle = None
 
     def _keep_rectangle(self, extent: QgsRectangle) -> None:
         if extent.isEmpty():  # a click, not a drag
             return
         self.leave_canvas()
         self._rectangle = self._on_map(extent)
-        self._outline = QgsRubberBand(self._canvas, Qgis.GeometryType.Polygon)
-        self._outline.setToGeometry(QgsGeometry.fromRect(extent), self._rectangle.crs())
-        self._outline.setFillColor(QColor(0, 0, 0, 0))
-        self._outline.setStrokeColor(QColor("#4dabf7"))
-        self._outline.setWidth(2)
+        self._outline.show(QgsGeometry.fromRect(extent))
         self._hint.say("Press Draw again for another rectangle.")
-
-    def _restore_tool(self) -> None:
-        if self._canvas.mapTool() is self._tool:
-            self._tool.clearRubberBand()
-            self._canvas.unsetMapTool(self._tool)
-            if self._tool_before is not None and not sip.isdeleted(self._tool_before):
-                self._canvas.setMapTool(self._tool_before)
 
     def _on_map(self, extent: QgsRectangle) -> QgsReferencedRectangle:
         return QgsReferencedRectangle(extent, self._canvas.mapSettings().destinationCrs())
-
-
-def _choice_button(text: str, icon_name: str, tip: str) -> QToolButton:
-    button = QToolButton()
-    button.setText(text)
-    button.setToolTip(tip)
-    button.setIcon(QgsApplication.getThemeIcon(icon_name))
-    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-    button.setCheckable(True)
-    button.setProperty("role", "choice")
-    button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-    return button

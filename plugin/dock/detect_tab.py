@@ -17,7 +17,9 @@ from qgis.gui import QgsMapCanvas, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ...backend.protocol import PlaneSightError
-from ..results import Result, add_to_project
+from ..layer_tree import add_to_project, switches_to_show
+from ..processing.detect_aircraft import TABLES
+from ..results import Result
 from ..tasks import Run
 from .area_picker import AreaPicker, Scope
 from .options import Options
@@ -102,14 +104,17 @@ class DetectTab(QWidget):
     def _show(self, run: Run, outputs: dict[str, Any], name: str, started_s: float) -> None:
         gsd_m = outputs.get("GROUND_RESOLUTION")
         resolution = f"{gsd_m:.2g} m a pixel" if gsd_m else "pixel size unknown"
-        result = add_to_project(
-            run.context.takeResultLayer(outputs["OUTPUT"]),
-            run.context.takeResultLayer(outputs["SEARCHED"]),
-            title=f"Aircraft in {name}",
-            caption=f"{name} · {resolution} · {time.monotonic() - started_s:.1f} s",
-            lowest_threshold=SLIDER_FLOOR,
-            threshold=max(outputs["MODEL_THRESHOLD"], SLIDER_FLOOR),
-        )
+        aircraft, searched = (run.context.takeResultLayer(outputs[key]) for key in TABLES)
+        result = add_to_project(aircraft, searched, name)
+        day = result.scenes()[0].acquired or "no date"
+        caption = f"{name} · {day} · {resolution} · {time.monotonic() - started_s:.1f} s"
+        result.remember(caption=caption, lowest_threshold=SLIDER_FLOOR)
+        result.set_threshold(max(outputs["MODEL_THRESHOLD"], SLIDER_FLOOR))
+        # An earlier search would show through, and another date's raster would hide this one.
+        raster = QgsProject.instance().mapLayer(self._running_layer_id)
+        for node, is_on in switches_to_show(result, raster):
+            node.setItemVisibilityChecked(is_on)
+            node.setExpanded(is_on and node.isExpanded())
         self.result.show_result(result)
         self.runner.error.say("\n".join(run.feedback.errors))
         self.notes.say("\n".join(run.feedback.notes))

@@ -15,30 +15,37 @@ from ..setup.environment import NotSetUp, backend_python
 from ..tasks import Run
 from ..worker_client import WORKER
 from .detect_tab import DetectTab
+from .review_tab import ReviewTab
 from .setup_page import SetupPage
+from .similar_tab import SimilarTab
 from .widgets import STYLE_SHEET, Label, column
 
 
 class Dock(QgsDockWidget):
     table_requested = pyqtSignal(object)
     """The user wants the attribute table of this layer."""
+    dialog_requested = pyqtSignal(str, dict)
+    """The user wants this algorithm's dialog, with these parameters."""
 
     def __init__(self, canvas: QgsMapCanvas, parent: QWidget | None = None) -> None:
         super().__init__("PlaneSight", parent)
         self.setObjectName("PlaneSightDock")
         self.action = self.toggleViewAction()
         self.detect_tab = DetectTab(canvas)
+        self.review_tab = ReviewTab(canvas)
+        self.similar_tab = SimilarTab(canvas)
         self.setup_page = SetupPage()
         self.device = Label(role="quiet")
         self._warming: Run | None = None
 
-        self._tabs = QTabWidget()
-        self._tabs.setDocumentMode(True)
-        self._tabs.setTabBarAutoHide(True)
-        self._tabs.addTab(_scrolling(self.detect_tab), "Detect")
+        self.tabs = QTabWidget()
+        self.tabs.setDocumentMode(True)
+        self.tabs.addTab(_scrolling(self.detect_tab), "Detect")
+        self.tabs.addTab(self.review_tab, "Review")
+        self.tabs.addTab(self.similar_tab, "Similar")
         self._setup = _scrolling(self.setup_page)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self._tabs)
+        self._pages.addWidget(self.tabs)
         self._pages.addWidget(self._setup)
         footer, body = QWidget(), QWidget()
         column(footer, self.device, Label(TERMS, "quiet"), margin_px=10)
@@ -52,10 +59,13 @@ class Dock(QgsDockWidget):
         self.detect_tab.options.detector_changed.connect(self.refresh)
         self.detect_tab.options.backend_button.clicked.connect(lambda: self._show_setup("", True))
         self.detect_tab.result.table_requested.connect(self.table_requested)
+        self.detect_tab.result.next_steps.requested.connect(self.dialog_requested)
+        self.detect_tab.result.review_opened.connect(self.review_tab.show_review)
 
     def follow(self, layer: QgsMapLayer | None) -> None:
         """Told when the active layer changes."""
         self.detect_tab.follow(layer)
+        self.similar_tab.follow(layer)
 
     def refresh(self) -> None:
         """Shows the page that fits, and warms the worker so that the first click is quick."""
@@ -66,7 +76,7 @@ class Dock(QgsDockWidget):
         except PlaneSightError as error:
             self._show_setup("" if isinstance(error, NotSetUp) else str(error), False)
         else:
-            self._pages.setCurrentWidget(self._tabs)
+            self._pages.setCurrentWidget(self.tabs)
             self._warm_up()
 
     def shut_down(self) -> None:
@@ -79,6 +89,8 @@ class Dock(QgsDockWidget):
         for run in runs:
             run.shut_down()
         self.detect_tab.area.leave_canvas()
+        self.review_tab.show_review(None)
+        self.similar_tab.leave_canvas()
 
     def _show_setup(self, reason: str, can_go_back: bool) -> None:
         self.setup_page.reason.say(reason)

@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 from qgis.core import QgsProject
 from qgis.gui import QgsMapCanvas
+from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QFrame,
-    QHBoxLayout,
     QLabel,
     QMessageBox,
     QPushButton,
@@ -20,38 +20,47 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...backend.protocol import PlaneSightError
+from ...backend.verdict_rules import REJECTED, VERDICTS_LAYER
+from ..layer_tree import show_verdicts
 from ..results import Result
+from ..review.review import Review
 from ..tasks import Run
 from ..worker_client import WORKER
-from .widgets import Label, column
+from .next_steps import NextSteps
+from .review_panel import corrections
+from .widgets import Label, column, row
 
 
 class ResultCard(QFrame):
     table_requested = pyqtSignal(object)
+    review_opened = pyqtSignal(object)
+    """With the current result's `Review`, or None."""
 
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self.current: Result | None = None
+        self.review: Review | None = None
         self._canvas = canvas
         self.count = Label(role="figure")
         self.caption = Label(role="quiet")
+        self.reviewed = Label(role="quiet")
         self.error = Label(role="error")
+        self.next_steps = NextSteps()
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setToolTip("Hides the finds that the detector is less sure of")
         self._percent = QLabel()
         self.zoom_button = QPushButton("Zoom to")
         self.table_button = QPushButton("Table")
         self.save_button = QPushButton("Save…")
-        self.save_button.setToolTip("Writes the aircraft now showing to a GeoPackage")
+        self.save_button.setToolTip(
+            "Writes the aircraft now showing, and your verdicts, to a GeoPackage"
+        )
 
-        confidence, actions = QHBoxLayout(), QHBoxLayout()
-        for widget in (QLabel("Confidence"), self.slider, self._percent):
-            confidence.addWidget(widget)
-        for button in (self.zoom_button, self.table_button, self.save_button):
-            button.setMinimumWidth(1)
-            actions.addWidget(button)
-        column(self, self.count, self.caption, 2, confidence, 2, actions, self.error, margin_px=10)
+        confidence = row(QLabel("Confidence"), self.slider, self._percent)
+        actions = row(self.zoom_button, self.table_button, self.save_button)
+        words = self.count, self.caption, self.reviewed
+        column(self, *words, 2, confidence, 2, actions, self.next_steps, self.error, margin_px=10)
         self.hide()
 
         self.slider.valueChanged.connect(self._filter)
@@ -61,33 +70,54 @@ class ResultCard(QFrame):
         QgsProject.instance().layersWillBeRemoved["QStringList"].connect(self._forget_if_removed)
 
     def show_result(self, result: Result) -> None:
-        self.current = result
-        for changed in (result.aircraft.editingStarted, result.aircraft.editingStopped):
-            changed.connect(self._refresh)
+        if self.current is None or self.current.aircraft is not result.aircraft:
+            self._open(result)
+
+    def _open(self, result: Result | None) -> None:
+        if self.review is not None:
+            self.review_opened.emit(None)
+            sip.delete(self.review)  # which closes its files, and stops it watching the layer
+        self.current = self.next_steps.current = result
+        self.review = None
+        self.setVisible(result is not None)
+        if result is None:
+            return
         self.caption.say(result.caption)
         self.error.say("")
+        try:
+            self.review = Review(result, self)
+        except PlaneSightError as error:
+            self.error.say(str(error))
+        else:
+            self.review.changed.connect(self._refresh)
+            self.review.failed.connect(self.error.say)
+            self.review_opened.emit(self.review)
         self._refresh()
-        self.show()
 
     def _refresh(self) -> None:
         if (result := self.current) is None:
             return
         count = result.aircraft.featureCount()
+        if self.review:
+            tally = self.review.tally()
+            count = sum(tally.values()) - tally[REJECTED]
+            self.reviewed.say(corrections(tally))
+            if len(files := self.review.store.files) == 1:
+                show_verdicts(result, files[0])
         self.count.say(f"{count:,} aircraft" if count else "No aircraft")
         self._percent.setText(f"≥ {result.threshold:.0%}")
         self.slider.blockSignals(True)
         self.slider.setRange(math.ceil(round(100 * result.lowest_threshold, 6)), 99)
         self.slider.setValue(round(100 * result.threshold))
         self.slider.blockSignals(False)
-        # QGIS can neither filter a layer nor change its file while it is being edited.
-        self.slider.setEnabled(not result.aircraft.isEditable())
+        self.slider.setEnabled(result.can_filter)
+        # QGIS can't change the file of a layer that is being edited.
         self.save_button.setEnabled(not result.aircraft.isEditable())
         self.zoom_button.setEnabled(count > 0)
 
     def _filter(self, percent: int) -> None:
         if self.current:
             self.current.set_threshold(percent / 100)
-            self._refresh()
 
     def _zoom(self) -> None:
         if self.current:
@@ -121,7 +151,8 @@ class ResultCard(QFrame):
         folder = TemporaryDirectory(prefix="planesight-")
         draft = Path(folder.name, "result.gpkg")
         try:
-            names = result.write_draft(draft)
+            # Verdicts are merged afterwards, since the file may have some of its own.
+            names = [name for name in result.write_draft(draft) if name != VERDICTS_LAYER]
         except PlaneSightError as error:
             folder.cleanup()
             self.error.say(str(error))
@@ -133,10 +164,15 @@ class ResultCard(QFrame):
             folder.cleanup()
             self.setEnabled(True)
 
-        def adopt() -> None:
+        def adopt(notes: list[str] | None) -> None:
             if saved := Result.of(QgsProject.instance().mapLayer(layer_id)):
-                saved.read_from(path)
-                self.show_result(saved)
+                self._open(None)
+                try:
+                    saved.read_from(path)
+                except PlaneSightError as error:
+                    notes = [str(error)]
+                self._open(Result(saved.aircraft))
+                self.error.say("\n".join(notes or ()))
 
         run = Run(self)
         run.ended.connect(tidy)
@@ -150,5 +186,4 @@ class ResultCard(QFrame):
 
     def _forget_if_removed(self, layer_ids: list[str]) -> None:
         if self.current and self.current.aircraft.id() in layer_ids:
-            self.current = None
-            self.hide()
+            self._open(None)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from collections import deque
 
-from qgis.PyQt.QtWidgets import QGridLayout, QProgressBar, QPushButton, QStackedLayout, QWidget
+from qgis.PyQt.QtWidgets import QGridLayout, QPushButton, QStackedLayout, QWidget
 
 from ..tasks import Run
-from .widgets import Label, column, primary_button
+from .widgets import Label, column, primary_button, thin_bar
 
 PACE_WINDOW_S = 15
 """Time left follows the recent pace, since a job's stages run at different speeds."""
@@ -24,10 +24,7 @@ class RunButton(QWidget):
         self.error = Label(role="error")
         self.status = Label("Starting")
         self.status.setWordWrap(False)
-        self._bar = QProgressBar()
-        self._bar.setRange(0, 1000)
-        self._bar.setTextVisible(False)
-        self._bar.setFixedHeight(6)
+        self._bar = thin_bar()
         self._run: Run | None = None
         self._activity = ""
         self._history: deque[tuple[float, float]] = deque()

@@ -2,8 +2,19 @@
 
 from __future__ import annotations
 
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtWidgets import QLabel, QLayout, QPushButton, QSizePolicy, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import (
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QProgressBar,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 STYLE_SHEET = """
 QPushButton[role="primary"] {
@@ -13,6 +24,13 @@ QPushButton[role="primary"] {
 QPushButton[role="primary"]:hover, QPushButton[role="primary"]:focus { background: #1c7ad4; }
 QPushButton[role="primary"]:pressed { background: #115293; }
 QPushButton[role="primary"]:disabled { background: rgba(128, 128, 128, 70); color: gray; }
+QPushButton[role="accept"], QPushButton[role="reject"] {
+    color: white; border: none; border-radius: 5px; padding: 0.6em; font-weight: bold;
+}
+QPushButton[role="accept"] { background: #23813a; }
+QPushButton[role="accept"]:hover { background: #2b9746; }
+QPushButton[role="reject"] { background: #c23434; }
+QPushButton[role="reject"]:hover { background: #d94141; }
 QToolButton[role="choice"] {
     border: 1px solid rgba(128, 128, 128, 110); border-radius: 4px; padding: 0.35em 0.2em;
 }
@@ -67,6 +85,38 @@ def primary_button(text: str) -> QPushButton:
     button.setProperty("role", "primary")
     button.setCursor(Qt.CursorShape.PointingHandCursor)
     return button
+
+
+def choice_button(text: str, icon_name: str, tip: str) -> QToolButton:
+    """One of a row, with one of QGIS's icons, of which the chosen one stays down."""
+    button = QToolButton()
+    button.setText(text)
+    button.setToolTip(tip)
+    button.setIcon(QgsApplication.getThemeIcon(icon_name))
+    button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+    button.setCheckable(True)
+    button.setProperty("role", "choice")
+    button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+    return button
+
+
+def thin_bar() -> QProgressBar:
+    """From 0 to 1000, with no text."""
+    bar = QProgressBar()
+    bar.setRange(0, 1000)
+    bar.setTextVisible(False)
+    bar.setFixedHeight(6)
+    return bar
+
+
+def row(*widgets: QWidget) -> QHBoxLayout:
+    """Side by side. Buttons shrink rather than widen the panel."""
+    layout = QHBoxLayout()
+    for widget in widgets:
+        if isinstance(widget, QPushButton):
+            widget.setMinimumWidth(1)
+        layout.addWidget(widget)
+    return layout
 
 
 def column(parent: QWidget, *parts: QWidget | QLayout | int, margin_px: int = 0) -> QVBoxLayout:

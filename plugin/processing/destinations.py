@@ -67,17 +67,18 @@ class Destinations:
         results = {name: self._fill_sink(name, draft, crs) for name in self._sinks}
         for path, names in self._files.items():
             is_new = not path.exists()
-            self._run("copy_layers", path, draft=draft)
+            for note in self._run("copy_layers", path, draft=draft) or ():
+                self._feedback.pushWarning(note)
             results.update({name: self._announce(name, path, is_new) for name in names})
         return results
 
-    def _run(self, job: str, path: Path, **arguments: Any) -> None:
+    def _run(self, job: str, path: Path, **arguments: Any) -> Any:
         names = self._files[path]
         if _is_geopackage(path) and "OUTPUT" in names:
             names = list(self._tables)  # as from the command, it also says what was searched
         tables = [self._tables[name] for name in names]
         arguments.update(out=path, names=tables, overwrite=self._overwrite)
-        WORKER.run(job, arguments, is_cancelled=self._feedback.isCanceled)
+        return WORKER.run(job, arguments, is_cancelled=self._feedback.isCanceled)
 
     def _announce(self, name: str, path: Path, is_new: bool) -> str:
         """The layer's address, which QGIS will open if the user asked for that."""

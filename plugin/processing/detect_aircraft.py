@@ -30,6 +30,7 @@ from qgis.core import (
 from ...backend.protocol import AIRCRAFT_LAYER, SEARCHED_LAYER, PlaneSightError, without_secrets
 from ..rasters.area import Area, union_of
 from ..rasters.raster_input import RasterInput
+from ..results import Result
 from ..style import style_aircraft, style_searched
 from .base import BackendAlgorithm, optional_number, plain_errors, run_on_worker
 from .destinations import Destinations
@@ -148,12 +149,15 @@ class DetectAircraft(BackendAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
+        shown = {}
         for name, style in (("OUTPUT", style_aircraft), ("SEARCHED", style_searched)):
             address = self._layers.get(name, "")
             if context.willLoadLayerOnCompletion(address):
-                layer = QgsProcessingUtils.mapLayerFromString(address, context)
+                layer = shown[name] = QgsProcessingUtils.mapLayerFromString(address, context)
                 if layer is not None and layer.isSpatial():
                     style(layer)
+        if (result := Result.of(shown.get("OUTPUT"))) and shown.get("SEARCHED") is not None:
+            result.remember(searched=shown["SEARCHED"].id())
         return {}
 
     def _detect(self, out: Path, options: dict[str, Any], feedback: QgsProcessingFeedback) -> Any:

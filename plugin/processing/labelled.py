@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from qgis.core import (
@@ -24,13 +25,14 @@ from qgis.core import (
 from ...backend.protocol import PlaneSightError
 from ..rasters.area import Area, union_of
 from ..rasters.raster_input import RasterInput
+from ..results import Result
 from .base import BackendAlgorithm, optional_number, plain_errors, run_on_worker
 from .detect_aircraft import DEVICES
 
 LABELS_HELP = """\
 Give a raster layer or a folder of images. <b>Labels</b> is a layer with a polygon round each \
 aircraft. Without one, COCO, DOTA, YOLO or Pascal VOC files are read from beside the images, or \
-from <b>Label file</b>.
+from <b>Label file</b>. A layer of detected aircraft counts as you have reviewed it.
 
 Every aircraft must be labelled. If you labelled only a part of the imagery, or it is a web layer, \
 give that part as <b>Labelled area</b>."""
@@ -74,6 +76,7 @@ class LabelledAlgorithm(BackendAlgorithm):
             self._labels = self.parameterAsSource(parameters, "LABELS", context)
             if parameters.get("LABELS") and self._labels is None:
                 raise PlaneSightError(self.invalidSourceError(parameters, "LABELS"))
+            self._reviewed = self._draft_of_result(parameters, context)
             polygons = self.parameterAsSource(parameters, "AREA", context)
             self._area = (
                 None if polygons is None else Area(union_of(polygons), polygons.sourceCrs())
@@ -101,7 +104,10 @@ class LabelledAlgorithm(BackendAlgorithm):
         labels, label_name = self.path(parameters, "LABEL_FILE", context), ""
         if self._labels is not None:
             labels, label_name = scratch / "labels.gpkg", self._labels.sourceName()
-            _save(self._labels, labels)
+            if self._reviewed:
+                labels.write_bytes(self._reviewed)
+            else:
+                _save(self._labels, labels)
         ground = self.path(parameters, "GROUND", context)
         classes = self.parameterAsString(parameters, "CLASSES", context).split(",")
         arguments.update(
@@ -126,6 +132,16 @@ class LabelledAlgorithm(BackendAlgorithm):
         for note in summary["notes"]:
             feedback.pushWarning(note)
         return summary
+
+    def _draft_of_result(self, parameters: dict[str, Any], context: QgsProcessingContext) -> bytes:
+        """If the labels are a whole result of ours: a GeoPackage of it, with its verdicts."""
+        is_a_selection = getattr(parameters.get("LABELS"), "selectedFeaturesOnly", False)
+        result = Result.of(self.parameterAsVectorLayer(parameters, "LABELS", context))
+        if result is None or is_a_selection:
+            return b""
+        with TemporaryDirectory(prefix="planesight-") as folder:
+            result.write_draft(draft := Path(folder, "labels.gpkg"))
+            return draft.read_bytes()
 
 
 def _save(labels: QgsFeatureSource, path: Path) -> None:

@@ -65,9 +65,13 @@ def shown_bands(layer: QgsRasterLayer) -> list[int] | None:
 
 
 def acquired(layer: QgsRasterLayer) -> str | None:
-    """The day on which the layer's fixed time range starts."""
+    """The day on which the layer's fixed time, or time range, starts."""
     temporal = layer.temporalProperties()
-    is_fixed = temporal.isActive() and temporal.mode() == Qgis.RasterTemporalMode.FixedTemporalRange
+    # By name, since only the newest QGIS has the second.
+    is_fixed = temporal.isActive() and temporal.mode().name in (
+        "FixedTemporalRange",
+        "FixedDateTime",
+    )
     start = temporal.fixedTemporalRange().begin()
     return str(start.toString("yyyy-MM-dd")) if is_fixed and start.isValid() else None
 

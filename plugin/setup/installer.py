@@ -20,6 +20,9 @@ from ..processing.base import progress_of
 from ..worker_client import CANCEL_CHECK_S, WORKER
 from . import environment, steps
 
+SEARCH_BASE_FILE = "model.safetensors"
+"""ResNet-50, which the first search would otherwise download."""
+
 _DOWNLOAD_STARTS = re.compile(r"Downloading (\S+) \(([\d.]+)([KMG])iB\)")
 _DOWNLOAD_ENDS = re.compile(r"Downloaded (\S+)")
 _UNITS_MB = {"K": 1 / 1024, "M": 1, "G": 1024}
@@ -89,6 +92,8 @@ class Installer:
 
         self._progress(0.9, "Trying the detector")
         try_backend(python, self._feedback)
+        if self._wheels and (self._wheels / SEARCH_BASE_FILE).is_file():
+            WORKER.run("fetch_base", {"folder": self._wheels}, self._progress, python=python)
         receipt.write_text(wanted, "utf-8")
 
     def _download_watcher(self) -> Callable[[str], None]:

@@ -8,10 +8,11 @@ from planesight.backend.imagery.placement import parse_crs
 from planesight.backend.labels.dataset import read_labels
 from planesight.backend.outputs.files import write_layers
 from planesight.backend.outputs.layer import Layer
+from planesight.backend.outputs.reading import read_layer
 from planesight.backend.outputs.reproject import in_crs
 from planesight.backend.protocol import PlaneSightError
 from planesight.backend.verdict_rules import MEASURES
-from planesight.backend.verdicts import honour_verdicts, read_layer
+from planesight.backend.verdicts import honour_verdicts
 
 from tests.backend.labelled import write_raster
 

@@ -3,12 +3,19 @@
 import json
 import os
 import runpy
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
-from qgis.core import QgsApplication, QgsProject, QgsRasterLayer, QgsSettings
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateTransform,
+    QgsProject,
+    QgsRasterLayer,
+    QgsSettings,
+)
 from qgis.gui import QgsMapCanvas
 from qgis.PyQt import sip
 
@@ -17,6 +24,7 @@ runpy.run_path(str(ROOT / "backend" / "launch_worker.py"))["load_package"]()
 
 from planesight.plugin.dock.dock import Dock  # noqa: E402
 from planesight.plugin.processing.provider import Provider  # noqa: E402
+from planesight.plugin.review.verdict_file import logbook_path  # noqa: E402
 from planesight.plugin.worker_client import WORKER  # noqa: E402
 
 from tests.plugin.helpers import PATIENCE_MS, Airfield, backend_command  # noqa: E402
@@ -42,6 +50,7 @@ def qapp(tmp_path_factory):
     application.processingRegistry().addProvider(provider)
     yield application
     WORKER.stop()
+    QgsCoordinateTransform.invalidateCache()  # or it is freed after PROJ has gone
     sip.transferto(application, None)  # QGIS crashes if it ends before the layers that tests hold
 
 
@@ -50,6 +59,7 @@ def project(qapp):
     yield QgsProject.instance()
     QgsProject.instance().clear()
     QgsSettings().remove("planesight")
+    shutil.rmtree(logbook_path("").parent, ignore_errors=True)
 
 
 @pytest.fixture(scope="session")

@@ -19,6 +19,7 @@ from qgis.core import (
     QgsReferencedRectangle,
 )
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QFileDialog
 
 gdal.UseExceptions()
 
@@ -109,6 +110,7 @@ def backend_command(*arguments):
 
 
 def click(qtbot, button):
+    qtbot.wait(1)  # A button that has only just appeared has no size yet.
     assert button.isVisible() and button.isEnabled()
     qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
 
@@ -116,6 +118,13 @@ def click(qtbot, button):
 def run_to_end(qtbot, runner):
     click(qtbot, runner.button)
     wait_for_end(qtbot, runner)
+
+
+def save_as(qtbot, tab, monkeypatch, path):
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(path), ""))
+    click(qtbot, tab.result.save_button)
+    qtbot.waitUntil(tab.result.isEnabled, timeout=PATIENCE_MS)
+    assert tab.result.error.text() == ""
 
 
 def wait_for_end(qtbot, runner):

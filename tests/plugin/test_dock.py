@@ -22,7 +22,7 @@ from qgis.core import (
 )
 from qgis.gui import QgsMapToolPan
 from qgis.PyQt.QtCore import QPoint, Qt
-from qgis.PyQt.QtWidgets import QFileDialog, QLabel, QMessageBox
+from qgis.PyQt.QtWidgets import QLabel, QMessageBox
 
 from tests.plugin.helpers import (
     PATIENCE_MS,
@@ -31,6 +31,7 @@ from tests.plugin.helpers import (
     centres,
     click,
     run_to_end,
+    save_as,
     wait_for_end,
 )
 
@@ -51,12 +52,6 @@ def start_long_search(qtbot, tab, project, airfield, folder):
     return layer
 
 
-def save_as(qtbot, tab, monkeypatch, path):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(path), ""))
-    click(qtbot, tab.result.save_button)
-    qtbot.waitUntil(tab.result.isEnabled, timeout=PATIENCE_MS)
-
-
 def inside(places, box):
     return [place for place in places if box.contains(QgsPointXY(*place))]
 
@@ -66,7 +61,7 @@ def test_a_click_puts_polygons_on_the_drawn_aircraft(qtbot, tab, airfield):
     assert agreement(found, [(x, y) for x, y, _ in airfield.drawn], within_m=5) >= 0.9
     assert agreement(found, airfield.found, within_m=0.01) == 1
     assert tab.result.count.text() == f"{len(found)} aircraft"
-    assert tab.result.caption.text().startswith("Airfield · 0.5 m a pixel")
+    assert tab.result.caption.text().startswith("Airfield · no date · 0.5 m a pixel")
 
 
 def test_a_click_puts_polygons_on_the_labelled_aircraft_of_a_real_airport(
@@ -188,7 +183,6 @@ def test_saving_writes_what_is_showing_and_asks_before_replacing(qtbot, tab, mon
     tab.result.slider.setValue(90)
     showing = centres(aircraft)
     save_as(qtbot, tab, monkeypatch, tmp_path / "found")
-    assert tab.result.error.text() == ""
     assert sorted(centres(QgsVectorLayer(str(path)))) == sorted(showing)
     assert QgsVectorLayer(f"{path}|layername=searched").featureCount() == 1
     assert aircraft.source().startswith(str(path)) and tab.result.slider.minimum() == 90

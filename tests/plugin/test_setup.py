@@ -1,6 +1,7 @@
 """Set up runs the real pip and uv, on wheels made here: no test downloads PyTorch."""
 
 import os
+import shutil
 import socketserver
 import subprocess
 import sys
@@ -140,6 +141,13 @@ def test_set_up_is_ready_only_after_a_forward_pass_and_again_after_an_upgrade(
     assert page.isVisible() and "has changed since set-up" in page.reason.text()
     assert set_up_offline(qtbot, monkeypatch, page, wheels) == ""
     assert list(environment.environment_folder().glob("lib/*/site-packages/empty-1.dist-info"))
+
+
+def test_a_wrong_resnet_among_the_wheels_is_named(qtbot, monkeypatch, page, wheels, tmp_path):
+    folder = shutil.copytree(wheels, tmp_path / "wheels")
+    (folder / installer.SEARCH_BASE_FILE).write_text("half a download")
+    error = set_up_offline(qtbot, monkeypatch, page, folder)
+    assert error.startswith(str(folder / installer.SEARCH_BASE_FILE))
 
 
 def test_a_wheel_missing_from_the_folder_is_named(qtbot, monkeypatch, need, page, wheels):

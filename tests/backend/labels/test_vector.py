@@ -37,6 +37,13 @@ def test_geojson_may_be_called_json(raster, tmp_path):
     assert boxes([raster], labels) == [[[20, 10, 60, 40]]]
 
 
+def test_a_geojson_feature_that_gdal_would_skip_is_not_lost_in_silence(raster, tmp_path):
+    labels = write_layer(tmp_path / "l.geojson", [BOX, BOX], "EPSG:4326")
+    labels.write_text(labels.read_text().replace('"Feature"', '"feature"', 1))
+    with pytest.raises(PlaneSightError, match="only 1 of its 2 features can be read"):
+        read_labels([raster], labels)
+
+
 def test_metres_in_a_geojson_that_claims_degrees_are_refused(raster, tmp_path):
     ring = shapely.box(499_610, 6_000_480, 499_630, 6_000_495)
     (labels := tmp_path / "l.geojson").write_text(shapely.to_geojson(ring))
