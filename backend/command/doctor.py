@@ -15,6 +15,7 @@ def doctor(model: ModelOption = None, device: DeviceOption = Device.auto) -> Non
         "System": found.system,
         **found.libraries,
         "Model": found.model and f"{found.model}, scores from {found.threshold:g}",
+        "Search": found.retriever,
         "Device": found.device,
         "Not the GPU": found.why_not_gpu,
     }
