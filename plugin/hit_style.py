@@ -6,8 +6,10 @@ from qgis.core import (
     Qgis,
     QgsFillSymbol,
     QgsPalLayerSettings,
+    QgsProperty,
     QgsSimpleLineSymbolLayer,
     QgsSingleSymbolRenderer,
+    QgsSymbol,
     QgsTextFormat,
     QgsVectorLayer,
     QgsVectorLayerSimpleLabeling,
@@ -23,6 +25,8 @@ def style_hits(layer: QgsVectorLayer) -> None:
     edge = {"style": "no", "outline_color": HALO, "outline_width": "0.9", "joinstyle": "miter"}
     symbol = QgsFillSymbol.createSimple(edge)
     symbol.appendSymbolLayer(QgsSimpleLineSymbolLayer(QColor(PINK), 0.45))
+    fading = QgsProperty.fromExpression('max(50, 105 - 5 * "rank")')  # so that the best stand out
+    symbol.setDataDefinedProperty(QgsSymbol.Property.PropertyOpacity, fading)
     layer.setRenderer(QgsSingleSymbolRenderer(symbol))
 
     text = QgsTextFormat()
@@ -41,5 +45,7 @@ def style_hits(layer: QgsVectorLayer) -> None:
     ranks.placement = Qgis.LabelPlacement.OverPoint
     ranks.quadOffset = Qgis.LabelQuadrantPosition.BelowRight
     ranks.xOffset, ranks.yOffset = 1.2, 0.4
+    precedence = QgsProperty.fromExpression('10 / sqrt("rank")')
+    ranks.dataDefinedProperties().setProperty(QgsPalLayerSettings.Property.Priority, precedence)
     layer.setLabeling(QgsVectorLayerSimpleLabeling(ranks))
     layer.setLabelsEnabled(True)

@@ -10,7 +10,7 @@ from .console import fail, progress_bar, say
 from .options import BandsOption, Device, DeviceOption, GsdOption, SchedulerOption, band_numbers
 
 if TYPE_CHECKING:
-    from ..retrieval.adding import GalleryUpdate
+    from ..retrieval.updating import GalleryUpdate
 
 app = typer.Typer(help="Keep a gallery of your own imagery, to search in.", no_args_is_help=True)
 

@@ -52,6 +52,8 @@ class Catalogue:
     def rows_at(self, source: int | None, corners: Corners) -> Rows:
         """The entries of one source that overlap a box."""
         rows = np.flatnonzero(self.sources == (source or 0))
+        if not len(rows):
+            return rows
         return rows[_overlap(self.corners[rows], corners)]
 
     def rank(
@@ -136,6 +138,7 @@ def _extended(
 
 def _overlap(others: Corners, box: Corners) -> NDArray[np.bool_]:
     """Which of (N, 4, 2) boxes overlap one that lies along the same rows and columns."""
-    in_box = (others - box[0]) @ np.linalg.pinv(box[[1, 3]] - box[0])
-    reaches = (in_box.min(axis=1) < 1 - _TOUCHING) & (in_box.max(axis=1) > _TOUCHING)
-    return np.asarray(reaches.all(axis=1))
+    to_box = np.linalg.inv(box[[1, 3]] - box[0])
+    starts, ends = ((others[:, corner] - box[0]) @ to_box for corner in (0, 2))
+    across, down = ((starts < 1 - _TOUCHING) & (ends > _TOUCHING)).T
+    return np.asarray(across & down)

@@ -17,7 +17,7 @@ from .model.embedder import load_embedder
 from .pictures import is_featureless, is_mostly_nodata, read_ahead, squares_of, thumbnail_of
 from .tiling import Tiling, corners_of
 
-_BATCH = 32
+_BATCH = 16
 
 
 @dataclass(frozen=True)

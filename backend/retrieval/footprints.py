@@ -33,7 +33,8 @@ def outlines(corners: NDArray[np.float64], from_wkt: str | None, to_wkt: str | N
         return np.full(len(corners), None)
     with np.errstate(invalid="ignore"):
         shapes = in_crs(shapely.polygons(corners), from_wkt, to_wkt)
-    return np.where(np.isfinite(shapely.bounds(shapes)).all(axis=1), shapes, None)
+    shapes[~np.isfinite(shapely.bounds(shapes)).all(axis=1)] = None
+    return shapes
 
 
 def draw(database: sqlite3.Connection, scan: int, after_entry: int = 0) -> None:

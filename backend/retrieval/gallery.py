@@ -82,7 +82,7 @@ class Gallery:
     def locate(self, source: sqlite3.Row) -> str:
         """Where a source is now: it may have moved with the gallery, or have stayed behind."""
         if source["relative"] is not None:
-            beside = os.path.normpath(self.path.parent / source["relative"])
+            beside: str = os.path.normpath(self.path.parent / source["relative"])
             if os.path.exists(beside):
                 return beside
         return str(source["label"])

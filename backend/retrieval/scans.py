@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from urllib.parse import urlsplit
@@ -49,7 +48,7 @@ class Scan:
         is_whole = region.equals(self.plan.surroundings) and is_file(self.label)
         # Two addresses may differ only in their query, of which 16 bits give away no key.
         query = "" if source.is_local else urlsplit(source.address).query
-        self._part = "" if is_whole else f"{_hashed(where)} {_hashed(query)[:4]}"
+        self._part = "" if is_whole else f"{_hashed(area or where)} {_hashed(query)[:4]}"
         # What a refresh needs to read it again. An export or an address can't be.
         self._settings = None
         if is_file(self.label) and not source.name:
@@ -69,7 +68,7 @@ class Scan:
         return [piece for piece in range(self.tiling.pieces) if piece not in done]
 
     def store(
-        self, gallery: Gallery, piece: int, found: Described, vectors: Iterable[NDArray[np.float32]]
+        self, gallery: Gallery, piece: int, found: Described, vectors: NDArray[np.float32]
     ) -> int:
         """Within a transaction. Returns how many tiles were new: none is ever stored twice."""
         if found.failure and not found.tiles:

@@ -19,8 +19,8 @@ from qgis.core import (
 )
 from qgis.gui import QgsMapCanvas, QgsMapLayerComboBox, QgsMapToolExtent
 from qgis.PyQt import sip
-from qgis.PyQt.QtGui import QShowEvent
-from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QPushButton, QWidget
+from qgis.PyQt.QtGui import QHideEvent, QShowEvent
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QHBoxLayout, QLabel, QPushButton, QWidget
 
 from ...backend.protocol import PlaneSightError
 from ..tasks import Run
@@ -53,6 +53,8 @@ class SimilarTab(QWidget):
         self._canvas = canvas
         self._active_layer_id = ""
         self._query: Query | None = None
+        self._answered = Query("", "")
+        """The one whose hits are showing, which a later one that fails does not replace."""
         self._outline = on_map.Outline(canvas, "#4dabf7")
         self._tool, self._tool_before = QgsMapToolExtent(canvas), None
         self.gallery = GalleryBox(canvas)
@@ -75,16 +77,12 @@ class SimilarTab(QWidget):
         for button in (self.feature_button, self.picture_button):
             button.setMinimumWidth(1)
             others.addWidget(button)
-        finding = (
-            Label("Find places like", "heading"),
-            self.imagery,
-            self.runner,
-            others,
-            self.notes,
-        )
-        layout = column(
-            self, Label("Gallery", "heading"), self.gallery, 4, *finding, 4, margin_px=10
-        )
+        heading, source = QLabel("Query"), QHBoxLayout()
+        heading.setProperty("role", "heading")
+        source.addWidget(heading)
+        source.addWidget(self.imagery, 1)
+        finding = source, self.runner, others, self.notes
+        layout = column(self, Label("Gallery", "heading"), self.gallery, 4, *finding, margin_px=10)
         layout.addWidget(self.results, 1000)
         layout.addStretch(1)
 
@@ -110,6 +108,10 @@ class SimilarTab(QWidget):
     def showEvent(self, event: QShowEvent | None) -> None:
         super().showEvent(event)
         self.gallery.look()
+
+    def hideEvent(self, event: QHideEvent | None) -> None:
+        super().hideEvent(event)
+        self.runner.button.setChecked(False)  # A drag would search where nobody sees the answer.
 
     def search(self, query: Query) -> None:
         """While one search runs, only the latest of those that follow it is kept."""
@@ -137,13 +139,14 @@ class SimilarTab(QWidget):
         run.ended.connect(lambda: self._catch_up(query))
         run.start_algorithm("planesight:findsimilar", parameters)
 
-    def _catch_up(self, answered: Query) -> None:
-        if self._query is not None and self._query is not answered:
+    def _catch_up(self, ended: Query) -> None:
+        if self._query is not None and self._query is not ended:
             self._start(self._query)
 
     def _show(self, run: Run, query: Query, outputs: dict[str, Any], started_s: float) -> None:
         if query is not self._query:
             return
+        self._answered = query
         on_map.replace_hits_layer(run.context.takeResultLayer(outputs["OUTPUT"]))
         caption = f"{query.name} · {time.monotonic() - started_s:.1f} s"
         self.results.show_search(
@@ -192,12 +195,10 @@ class SimilarTab(QWidget):
             self.search(Query(file, PurePath(file).name))
 
     def _judge(self, tile: int, is_liked: bool) -> None:
-        if self._query is not None:
-            self._refine({**self._query.judgements, tile: is_liked})
+        self._refine({**self._answered.judgements, tile: is_liked})
 
     def _refine(self, judgements: dict[int, bool]) -> None:
-        if self._query is not None:
-            self.search(replace(self._query, judgements=judgements))
+        self.search(replace(self._answered, judgements=judgements))
 
     def _change_gallery(self) -> None:
         self._forget()

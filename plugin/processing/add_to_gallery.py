@@ -12,7 +12,6 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingOutputNumber,
-    QgsProcessingParameterEnum,
     QgsProcessingParameterExtent,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
@@ -20,11 +19,9 @@ from qgis.core import (
 )
 
 from ...backend.protocol import PlaneSightError
-from .base import BackendAlgorithm, optional_number, plain_errors, run_on_worker
-from .detect_aircraft import DEVICES
-from .imagery import Imagery
+from .base import plain_errors, run_on_worker
+from .gallery_base import GALLERY_FILTER, GalleryAlgorithm
 
-GALLERY_FILTER = "Gallery (*.gpkg)"
 COUNTS = {
     "ADDED": "Rasters added",
     "CHANGED": "Rasters read again",
@@ -46,7 +43,7 @@ The first use downloads a public network, ResNet-50, from huggingface.co. Your i
 stays on your computer."""
 
 
-class AddToGallery(BackendAlgorithm):
+class AddToGallery(GalleryAlgorithm):
     def name(self) -> str:
         return "addtogallery"
 
@@ -71,19 +68,9 @@ class AddToGallery(BackendAlgorithm):
             gallery,
         ):
             self.addParameter(parameter)
-        add_model_parameters(self)
+        self.add_model_parameters()
         for name, description in COUNTS.items():
             self.addOutput(QgsProcessingOutputNumber(name, description))
-
-    def prepareAlgorithm(
-        self,
-        parameters: dict[str, Any],
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-    ) -> bool:
-        with plain_errors():
-            self._imagery = Imagery(self, parameters, context)
-        return True
 
     def processAlgorithm(
         self,
@@ -104,7 +91,7 @@ class AddToGallery(BackendAlgorithm):
                 sources=sources,
                 area=imagery.area,
                 incomplete=imagery.incomplete,
-                **model_options(self, parameters, context),
+                **self.model_options(parameters, context),
             )
         counts = {name: update[name.lower()] for name in COUNTS}
         feedback.pushInfo(". ".join(f"{COUNTS[name]}: {count:,}" for name, count in counts.items()))
@@ -113,23 +100,3 @@ class AddToGallery(BackendAlgorithm):
         if failures := [*imagery.failures, *update["failures"]]:
             raise QgsProcessingException("\n".join([*failures, "The rest is in the gallery."]))
         return {"GALLERY": str(gallery), **counts}
-
-
-def add_model_parameters(algorithm: BackendAlgorithm) -> None:
-    """The advanced parameters that adding and searching share."""
-    for parameter in (
-        optional_number("GSD", "Ground size of a pixel, in metres", maximum=100_000),
-        QgsProcessingParameterFile("MODEL", "Retriever", extension="safetensors", optional=True),
-        QgsProcessingParameterEnum("DEVICE", "Device", DEVICES.values(), defaultValue=0),
-    ):
-        algorithm.add_advanced(parameter)
-
-
-def model_options(
-    algorithm: BackendAlgorithm, parameters: dict[str, Any], context: QgsProcessingContext
-) -> dict[str, Any]:
-    return {
-        "gsd_m": algorithm.number(parameters, "GSD", context),
-        "model": algorithm.path(parameters, "MODEL", context),
-        "device": list(DEVICES)[algorithm.parameterAsEnum(parameters, "DEVICE", context)],
-    }

@@ -25,10 +25,9 @@ from qgis.core import (
 
 from ...backend.protocol import PlaneSightError
 from ..hit_style import style_hits
-from .add_to_gallery import GALLERY_FILTER, add_model_parameters, model_options
-from .base import BackendAlgorithm, plain_errors, run_on_worker
+from .base import plain_errors, run_on_worker
 from .destinations import Destinations
-from .imagery import Imagery
+from .gallery_base import GALLERY_FILTER, GalleryAlgorithm
 
 HELP = """\
 Finds the places in a gallery that look most like a picture, or like an extent of any raster that \
@@ -42,7 +41,7 @@ To refine a search, give the <i>tile</i> numbers of good hits as <b>More like</b
 as <b>Less like</b>."""
 
 
-class FindSimilar(BackendAlgorithm):
+class FindSimilar(GalleryAlgorithm):
     def name(self) -> str:
         return "findsimilar"
 
@@ -68,21 +67,11 @@ class FindSimilar(BackendAlgorithm):
             self.addParameter(parameter)
         for name, words in (("LIKE", "More like these tiles"), ("UNLIKE", "Less like these tiles")):
             self.add_advanced(QgsProcessingParameterString(name, words, optional=True))
-        add_model_parameters(self)
+        self.add_model_parameters()
         previews = QgsProcessingParameterBoolean("PREVIEWS", "Return thumbnails", False)
         previews.setFlags(previews.flags() | QgsProcessingParameterDefinition.Flag.FlagHidden)
         self.addParameter(previews)
         self.addOutput(QgsProcessingOutputNumber("COUNT", "Number of hits"))
-
-    def prepareAlgorithm(
-        self,
-        parameters: dict[str, Any],
-        context: QgsProcessingContext,
-        feedback: QgsProcessingFeedback,
-    ) -> bool:
-        with plain_errors():
-            self._imagery = Imagery(self, parameters, context)
-        return True
 
     def processAlgorithm(
         self,
@@ -107,7 +96,7 @@ class FindSimilar(BackendAlgorithm):
                 like=_tiles(self.parameterAsString(parameters, "LIKE", context)),
                 unlike=_tiles(self.parameterAsString(parameters, "UNLIKE", context)),
                 previews=previews,
-                **model_options(self, parameters, context),
+                **self.model_options(parameters, context),
             )
             self._layers = destinations.deliver(
                 draft, None if summary["crs_wkt"] else imagery.lent_crs

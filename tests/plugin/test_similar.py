@@ -3,10 +3,11 @@ from pathlib import Path
 
 import pytest
 from osgeo import gdal
-from planesight.backend.protocol import Cancelled
+from planesight.backend.protocol import Cancelled, PlaneSightError
 from planesight.plugin.dock.similar import on_map
+from planesight.plugin.network import main_manager
 from planesight.plugin.tasks import Feedback
-from planesight.plugin.worker_client import WORKER
+from planesight.plugin.worker_client import WORKER, WorkerClient
 from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
@@ -21,6 +22,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QPoint, Qt
+from qgis.PyQt.QtNetwork import QNetworkProxy
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from tests.plugin.helpers import PATIENCE_MS, UTM, click, wait_for_end
@@ -93,10 +95,9 @@ def test_a_drag_finds_the_other_date_and_a_click_goes_there(qtbot, similar, canv
     canvas.setExtent(QgsRectangle(0, 0, 10, 10))
     hit = click_hit(qtbot, similar, 0)
     assert hit["source"] == dates[2] and canvas.center().distance(SPOT.center()) < 1
-    assert similar.results.load_button.text() == "Load 2021-03-04"
     click(qtbot, similar.results.load_button)
     assert on_map.imagery_at(in_utm(SPOT)).source() == dates[2]
-    assert not similar.results.load_button.isVisible()
+    assert not similar.results.load_button.isEnabled()
 
     click(qtbot, similar.results.less_button)
     wait_for_end(qtbot, similar.runner)
@@ -140,11 +141,18 @@ def test_from_no_gallery_to_a_filled_one(qtbot, similar, canvas, tmp_path, monke
     assert "the gallery is empty" in similar.runner.error.text()
     box.add_menu.aboutToShow.emit()
     box.add_menu.actions()[-1].trigger()
-    wait_for_end(qtbot, box.runner)
+    wait_for_end(qtbot, box.jobs.runner)
     qtbot.waitUntil(lambda: box.summary.text() == "18 tiles from 1 raster", timeout=PATIENCE_MS)
     box.menu.actions()[3].trigger()
     (tiles,) = QgsProject.instance().mapLayersByName("Tiles of new")
     assert (tiles.featureCount(), tiles.crs().authid()) == (18, "EPSG:4326")
+    box.menu.actions()[4].trigger()
+    wait_for_end(qtbot, box.jobs.runner)
+    assert box.jobs.notes.text() == "Files read again: 0"
+    drag(qtbot, similar, canvas, SPOT.buffered(70))
+    assert (
+        similar.results.title.text() == "No similar places" and "own spot" in similar.notes.text()
+    )
     drag(qtbot, similar, canvas, QgsRectangle(499_740, 6_000_100, 499_748, 6_000_200))
     assert similar.runner.error.text() == "The map shows no imagery there."
 
@@ -187,3 +195,34 @@ def test_a_web_layer_keeps_thumbnails_and_no_password(server, project, dates, tm
     best = search(dates[1])[0]
     assert is_at_the_spot(best) and best["thumbnail"] and on_map.layer_of(best) is layer
     assert not any(map(is_at_the_spot, search(layer.id())))
+
+
+def test_the_download_is_announced_uses_the_proxy_and_has_an_offline_route(
+    server, dates, tmp_path, monkeypatch
+):
+    shutil.copy(WORKER.run("fetch_base", {"folder": None}), tmp_path / "model.safetensors")
+    asked, told, worker = [], [], WorkerClient()
+
+    def refuse(request):
+        asked.append(request.path)
+        request.send_error(403)
+
+    # The server stands in for both the proxy and the hub. Only a proxy is sent a whole address.
+    monkeypatch.setattr(server.RequestHandlerClass, "do_HEAD", refuse, raising=False)
+    monkeypatch.setenv("HF_ENDPOINT", server.url)
+    monkeypatch.delenv("HF_HUB_OFFLINE", raising=False)
+    for name in ("HF_HUB_CACHE", "PLANESIGHT_CACHE"):
+        monkeypatch.setenv(name, str(tmp_path / "empty"))
+    proxy = QNetworkProxy(QNetworkProxy.ProxyType.HttpProxy, "127.0.0.1", server.server_port)
+    main_manager().setFallbackProxyAndExcludes(proxy, [], [])
+    overview = {"gallery": dates[0], "create": False}
+    try:
+        assert "102 MB" in worker.run("gallery_overview", overview)["download"]
+        with pytest.raises(PlaneSightError, match="cannot be downloaded"):
+            worker.run("warm_up_search", {"gallery": dates[0]}, lambda _, what: told.append(what))
+        assert told[-1].startswith("Downloading") and asked[0].startswith(server.url)
+        worker.run("fetch_base", {"folder": tmp_path})
+        assert worker.run("gallery_overview", overview)["download"] is None
+    finally:
+        worker.stop()
+        main_manager().setFallbackProxyAndExcludes(QNetworkProxy(), [], [])

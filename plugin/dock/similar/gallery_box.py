@@ -15,21 +15,21 @@ from qgis.PyQt.QtWidgets import (
     QHBoxLayout,
     QInputDialog,
     QMenu,
+    QPushButton,
     QToolButton,
     QWidget,
 )
 
-from ...processing.add_to_gallery import GALLERY_FILTER
 from ...processing.base import run_on_worker
+from ...processing.gallery_base import GALLERY_FILTER
 from ...style import style_searched
 from ...tasks import Run
-from ..run_button import RunButton
 from ..widgets import Label, column
+from .gallery_jobs import GalleryJobs
 from .on_map import extent_on_map, rasters_in_project
 
 RECENT_SETTING = "planesight/galleries"
 _MOST_RECENT = 8
-_MOST_LINES = 5
 
 
 class GalleryBox(QWidget):
@@ -42,24 +42,24 @@ class GalleryBox(QWidget):
         self._sources: list[str] = []
         self._looking: Run | None = None
         self.choice = QComboBox()
-        self.choice.setPlaceholderText("No gallery yet")
         self.choice.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
         )
         for path in map(Path, QgsSettings().value(RECENT_SETTING, [], "QStringList")):
             self.choice.addItem(path.stem, str(path))
-        self.choice.setCurrentIndex(0)
-        self.summary, self.notes = Label(role="quiet"), Label(role="note")
-        self.runner = RunButton("Add imagery")
-        self.runner.button.setProperty("role", "")
+        if not self.choice.count():
+            self.choice.addItem("No gallery yet", "")
+        self.summary, self.jobs = Label(role="quiet"), GalleryJobs()
+        self.add_button = QPushButton("Add")
+        self.add_button.setToolTip("Add files, a folder or a layer to the gallery")
         self.add_menu, self.menu = QMenu(self), QMenu(self)
-        self.runner.button.setMenu(self.add_menu)
+        self.add_button.setMenu(self.add_menu)
         self.menu.addAction("New gallery…", self._create)
         self.menu.addAction("Open a gallery…", self._open)
         self.menu.addSeparator()
         self._upkeep = [
             self.menu.addAction("Show its tiles on the map", self._show_tiles),
-            self.menu.addAction("Refresh changed files", self._refresh),
+            self.menu.addAction("Refresh changed files", lambda: self.jobs.refresh(self.path)),
             self.menu.addAction("Remove imagery…", self._remove),
         ]
         more = QToolButton()
@@ -69,9 +69,11 @@ class GalleryBox(QWidget):
         more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         row = QHBoxLayout()
         row.addWidget(self.choice, 1)
+        row.addWidget(self.add_button)
         row.addWidget(more)
-        column(self, row, self.summary, self.runner, self.notes)
-        self.choice.activated.connect(lambda: self.use(Path(self.choice.currentData())))
+        column(self, row, self.summary, self.jobs)
+        self.jobs.busy_changed.connect(self._show_busy)
+        self.choice.activated.connect(self._use_chosen)
         self.add_menu.aboutToShow.connect(self._offer_imagery)
         self.menu.aboutToShow.connect(self._offer_upkeep)
 
@@ -81,14 +83,14 @@ class GalleryBox(QWidget):
 
     def use(self, path: Path, create: bool = False) -> None:
         """Makes a gallery the current one, and the first of the recent ones."""
-        self.choice.removeItem(self.choice.findData(str(path)))
+        for stale in (str(path), ""):
+            self.choice.removeItem(self.choice.findData(stale))
         self.choice.insertItem(0, path.stem, str(path))
         self.choice.removeItem(_MOST_RECENT)
         self.choice.setCurrentIndex(0)
         recent = [self.choice.itemData(at) for at in range(self.choice.count())]
         QgsSettings().setValue(RECENT_SETTING, recent)
-        self.runner.error.say("")
-        self.notes.say("")
+        self.jobs.clear()
         self.changed.emit()
         self.look(create)
 
@@ -108,7 +110,11 @@ class GalleryBox(QWidget):
             self._create()
         if self.path is not None:
             parameters["GALLERY"] = str(self.path)
-            self._new_run().start_algorithm("planesight:addtogallery", parameters)
+            self.jobs.new_run().start_algorithm("planesight:addtogallery", parameters)
+
+    def _use_chosen(self) -> None:
+        if self.path is not None:
+            self.use(self.path)
 
     def _show_overview(self, overview: dict[str, Any]) -> None:
         self._sources, tiles = overview["sources"], overview["tiles"]
@@ -116,18 +122,15 @@ class GalleryBox(QWidget):
         words += "".join(f" · {n:,} {state}" for state, n in overview["not_ready"].items())
         self.summary.say(words if self._sources else "Add your own imagery, then search it.")
         if overview["download"]:
-            self.notes.say(overview["download"])
+            self.jobs.notes.say(overview["download"])
         elif tiles:
             job = partial(run_on_worker, "warm_up_search", gallery=self.path)
             Run(self).start_function("Preparing the search", job, hidden=True)
 
-    def _new_run(self) -> Run:
-        self.notes.say("")
-        run = self.runner.new_run()
-        run.failed.connect(lambda errors: self.runner.error.say(_few(errors.splitlines())))
-        run.ended.connect(lambda: self.notes.say(_few(run.feedback.notes)))
-        run.ended.connect(self.look)
-        return run
+    def _show_busy(self, is_busy: bool) -> None:
+        self.add_button.setEnabled(not is_busy)
+        if not is_busy:
+            self.look()
 
     def _offer_imagery(self) -> None:
         self.add_menu.clear()
@@ -140,8 +143,8 @@ class GalleryBox(QWidget):
             self.add_menu.addAction(words.replace("&", "&&"), partial(self._add_layer, layer))
 
     def _offer_upkeep(self) -> None:
-        for action in self._upkeep:
-            action.setEnabled(bool(self._sources) and not self.runner.is_busy)
+        for action in filter(None, self._upkeep):
+            action.setEnabled(bool(self._sources) and not self.jobs.runner.is_busy)
 
     def _add_layer(self, layer: QgsRasterLayer) -> None:
         view = None if layer.width() else extent_on_map(self._canvas, self._canvas.extent())
@@ -176,23 +179,12 @@ class GalleryBox(QWidget):
             style_searched(tiles)
             QgsProject.instance().addMapLayer(tiles)
 
-    def _refresh(self) -> None:
-        run = self._new_run()
-        run.succeeded.connect(self._show_refresh)
-        job = partial(run_on_worker, "refresh_gallery", gallery=self.path)
-        run.start_function("Refreshing the gallery", job)
-
-    def _show_refresh(self, update: dict[str, Any]) -> None:
-        lines = [f"{_many(update['added'] + update['changed'], 'file')} read again."]
-        self.notes.say(_few(lines + [f"Missing: {file}" for file in update["missing"]]))
-        self.runner.error.say(_few(update["failures"]))
-
     def _remove(self) -> None:
         question = "Take this out of the gallery (the file itself stays):"
         source, is_sure = QInputDialog.getItem(self, "Remove", question, self._sources, 0, False)
         if is_sure:
             job = partial(run_on_worker, "remove_from_gallery", gallery=self.path, sources=[source])
-            self._new_run().start_function("Removing from the gallery", job)
+            self.jobs.new_run().start_function("Removing from the gallery", job)
 
     def _home(self) -> str:
         return str(
@@ -202,9 +194,3 @@ class GalleryBox(QWidget):
 
 def _many(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def _few(lines: list[str]) -> str:
-    """A folder of bad files must not push the hits out of the panel."""
-    more = [f"…and {len(lines) - _MOST_LINES:,} more."] if len(lines) > _MOST_LINES else []
-    return "\n".join(lines[:_MOST_LINES] + more)

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import PurePath
 
 from qgis.PyQt.QtCore import QModelIndex, QRect, QSize, Qt
-from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPixmap
+from qgis.PyQt.QtGui import QColor, QFont, QPainter, QPen, QPixmap
 from qgis.PyQt.QtWidgets import (
     QFrame,
     QListWidget,
@@ -48,7 +48,7 @@ class HitList(QListWidget):
         self.clear()
         self.hits = hits
         for rank, hit in enumerate(hits, start=1):
-            item = QListWidgetItem(hit["acquired"] or name_of(hit), self)
+            item = QListWidgetItem(hit["acquired"] or _name_of(hit), self)
             item.setData(Qt.ItemDataRole.DecorationRole, pixmap_of(hit["thumbnail"]))
             item.setData(_BADGE_ROLE, f"{rank} ✓" if hit["tile"] in liked else str(rank))
             size = f" · {hit['size_m']:,.0f} m across" if hit["size_m"] else ""
@@ -57,13 +57,14 @@ class HitList(QListWidget):
 
     def cell_size(self) -> QSize:
         # Room for a scroll bar is always kept, or its coming and going would reflow the grid.
-        room = self.width() - self.verticalScrollBar().sizeHint().width() - 2
+        bar = self.verticalScrollBar()
+        room = self.width() - (bar.sizeHint().width() if bar else 0) - 2
         line = self.fontMetrics().height()
         side = room // max(1, int(room / (_NARROWEST_CELL_LINES * line)))
         return QSize(side, side + line)
 
 
-def name_of(hit: Hit) -> str:
+def _name_of(hit: Hit) -> str:
     source = PurePath(hit["source"])
     return source.stem if source.is_absolute() else str(hit["source"]).split("://")[-1]
 
@@ -114,7 +115,7 @@ class _Thumbnail(QStyledItemDelegate):
         painter.setPen(QColor("white"))
         painter.drawText(badge, centre, rank)
 
-        font = option.font
+        font = QFont(option.font)
         font.setPointSizeF(0.85 * font.pointSizeF())
         painter.setFont(font)
         painter.setPen(option.palette.windowText().color())

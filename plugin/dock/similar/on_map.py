@@ -49,6 +49,7 @@ class Outline:
         self._band.setToGeometry(shape, crs)
         self._band.setFillColor(QColor(0, 0, 0, 0))
         self._band.setStrokeColor(QColor(self._colour))
+        self._band.setSecondaryStrokeColor(QColor(20, 20, 20))
         self._band.setWidth(3)
 
     def clear(self) -> None:

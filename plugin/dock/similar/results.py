@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from html import escape
 from typing import Any
 
 from qgis.gui import QgsMapCanvas
@@ -12,7 +13,7 @@ from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QPushButton, QToolButton, Q
 from ....backend.protocol import PlaneSightError
 from ..widgets import Label, column
 from . import on_map
-from .hit_list import HitList, name_of, pixmap_of
+from .hit_list import HitList, pixmap_of
 
 
 class Results(QWidget):
@@ -32,7 +33,7 @@ class Results(QWidget):
         self.list = HitList()
         self.more_button = QPushButton("More like this")
         self.less_button = QPushButton("Less like this")
-        self.load_button = QPushButton()
+        self.load_button = QPushButton("Load")
         self.error = Label(role="error")
 
         head, words, judging = QHBoxLayout(), QWidget(), QHBoxLayout()
@@ -40,11 +41,11 @@ class Results(QWidget):
         head.addWidget(self.query_picture)
         head.addWidget(words, 1, Qt.AlignmentFlag.AlignVCenter)
         head.addWidget(self.reset_button)
-        judging.addWidget(self.more_button)
-        judging.addWidget(self.less_button)
         for button in (self.more_button, self.less_button, self.load_button):
             button.setMinimumWidth(1)
-        column(self, head, self.list, self.error, self.load_button, judging).setStretch(1, 1)
+            judging.addWidget(button, len(button.text()) + 3)
+        judging.setSpacing(4)
+        column(self, head, self.list, self.error, judging).setStretch(1, 1)
         self.hide()
 
         self.list.currentRowChanged.connect(self._visit)
@@ -77,14 +78,11 @@ class Results(QWidget):
         self.error.say("")
         self.more_button.setEnabled(hit is not None)
         self.less_button.setEnabled(hit is not None)
-        self.load_button.setVisible(hit is not None and not on_map.is_showing(hit))
+        self.load_button.setEnabled(hit is not None and not on_map.is_showing(hit))
         self._outline.clear()
         if hit is not None:
-            verb = "Show" if on_map.layer_of(hit) else "Load"
-            name = self.fontMetrics().elidedText(
-                name_of(hit), Qt.TextElideMode.ElideMiddle, self.width() // 2
-            )
-            self.load_button.setText(f"{verb} {name.replace('&', '&&')}")
+            self.load_button.setText("Show" if on_map.layer_of(hit) else "Load")
+            self.load_button.setToolTip(f"<p>Puts {escape(hit['source'])} on top of the map</p>")
             on_map.zoom_to(self._canvas, hit)
             self._outline.show(*on_map.footprint(hit))
 

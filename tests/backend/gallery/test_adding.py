@@ -20,7 +20,7 @@ from planesight.backend import (
     refresh_gallery,
     remove_from_gallery,
 )
-from planesight.backend.retrieval import adding
+from planesight.backend.retrieval import updating
 
 from tests.backend.dask_cluster import running_cluster
 from tests.backend.gallery.helpers import hits, save, sql, tiles
@@ -29,8 +29,8 @@ from tests.backend.rasters import CRS, TILED, ground, moved, pixel_box, read_lay
 # Stores each picture as it goes, so that a kill finds an add midway.
 ADD_ONE_BY_ONE = """
 import sys
-from planesight.backend.retrieval import adding
-adding._TILES_A_TASK = 1
+from planesight.backend.retrieval import adding, updating
+updating._TILES_A_TASK = 1
 adding.add_to_gallery(sys.argv[1], [sys.argv[2]])
 """
 
@@ -141,7 +141,7 @@ def test_a_killed_add_loses_nothing_answers_searches_and_resumes(gallery, pictur
 
 
 def test_a_large_raster_resumes_midway_and_keeps_its_old_tiles_until_then(tmp_path, monkeypatch):
-    monkeypatch.setattr(adding, "_TILES_A_TASK", 1)
+    monkeypatch.setattr(updating, "_TILES_A_TASK", 1)
     gallery, raster = tmp_path / "g.gpkg", write(tmp_path / "a.tif", ground())
     add_to_gallery(gallery, [raster])
     write(raster, ground(256, 2432))
@@ -157,7 +157,7 @@ def test_a_large_raster_resumes_midway_and_keeps_its_old_tiles_until_then(tmp_pa
 
 
 def test_a_cluster_gives_the_same_gallery(gallery, pictures, tmp_path, monkeypatch):
-    monkeypatch.setattr(adding, "_TILES_A_TASK", 2)
+    monkeypatch.setattr(updating, "_TILES_A_TASK", 2)
     with running_cluster(workers=1) as cluster:
         add_to_gallery(tmp_path / "g.gpkg", [pictures], scheduler=cluster.address)
     here, there = (
