@@ -7,11 +7,13 @@ import pytest
 import shapely
 from planesight.backend import Area, Cancelled, PlaneSightError, Source, detect
 from planesight.backend.demo.airfield import write_airfield
+from planesight.backend.outputs.files import write_layers
 from planesight.backend.protocol import AIRCRAFT_FIELDS
 from rasterio import Affine
 
 from tests.backend import rasters
 from tests.backend.imagery.test_faults import damage_tile
+from tests.backend.outputs.test_files import edit_by_hand, layer
 from tests.backend.rasters import CRS, NORTH, WEST, moved, pixel_box, read_all, read_layer, write
 
 BARE = np.full((128, 128, 3), 120, np.uint8)
@@ -43,9 +45,10 @@ def test_a_result_has_both_layers_and_says_where_it_came_from(apron, tmp_path):
     assert on_the_aircraft(aircraft["geometry"]).sum() == 1
     assert (summary.count, summary.failures) == (len(aircraft["score"]), ())
     assert aircraft["score"].min() >= summary.threshold
-    for layer in (aircraft, searched):
-        assert (set(layer["source"]), layer["crs"]) == ({str(raster)}, CRS)
-        assert set(layer["acquired"].tolist()) == {date(2021, 3, 4)}
+    assert searched["threshold"].tolist() == [summary.threshold]
+    for table in (aircraft, searched):
+        assert (set(table["source"]), table["crs"]) == ({str(raster)}, CRS)
+        assert set(table["acquired"].tolist()) == {date(2021, 3, 4)}
     assert searched["geometry"][0].equals(pixel_box(0, 0, 512, 512))
     assert summary.searched_km2 == pytest.approx(0.256**2, rel=0.002)
     assert shares == sorted(shares) and shares[-1] == 1
@@ -69,6 +72,29 @@ def test_a_batch_shares_the_first_crs_and_never_merges_its_rasters(apron, tmp_pa
     assert list(aircraft["source"][on_the_aircraft(aircraft["geometry"])]) == list(
         map(str, sources)
     )
+
+
+def test_an_archive_of_the_whole_world_is_written_in_wgs_84(tmp_path):
+    on_the_equator = Affine(0.5, 0, WEST, 0, -0.5, 1000)
+    for zone in (1, 16, 31):
+        write(tmp_path / f"{zone:02}.tif", BARE, on_the_equator, f"EPSG:326{zone:02}")
+    summary = detect([tmp_path], tmp_path / "out.gpkg")
+    searched = read_layer(summary.out, "searched")
+    assert (summary.failures, searched["crs"]) == ((), "EPSG:4326")
+    assert shapely.bounds(searched["geometry"])[:, 0] == pytest.approx([-177, -87, 3])
+
+
+def test_a_new_run_keeps_verdicts_and_changes_made_by_hand(apron, tmp_path):
+    raster, out = write(tmp_path / "a.tif", apron), tmp_path / "out.gpkg"
+    count = detect([raster], out).count
+    write_layers(out, [layer("verdicts")], False)
+    verdicts = read_layer(out, "verdicts")
+    edit_by_hand(out, "UPDATE aircraft SET wingspan_m = 99")
+    (note,) = detect([raster], out, overwrite=True).notes
+    assert note.endswith("kept as aircraft_edited")
+    assert read_layer(out, "aircraft_edited")["wingspan_m"].tolist() == [99] * count
+    assert count and 99 not in read_layer(out, "aircraft")["wingspan_m"]
+    np.testing.assert_equal(read_layer(out, "verdicts"), verdicts)
 
 
 def test_bad_files_in_a_folder_are_named_and_the_rest_are_done(tmp_path):
