@@ -23,8 +23,8 @@ class Changes:
 
     before: Shapes
     after: Shapes
-    shift_m: tuple[float, float] | None
-    """East and north, from before to after: the median of the aircraft that stayed."""
+    misalignment_m: float | None
+    """The median distance between the two places of an aircraft that stayed."""
 
     def count(self, change: str) -> int:
         earlier = 0 if change == STAYED else (self.before == change).sum()
@@ -45,11 +45,10 @@ def find_changes(results: Results, before: Survey, after: Survey) -> Changes:
         words[rest[_would_show(results, survey.finds[rest], other, shifts_m)]] = change
         sides.append(words)
     places = before.finds.centre[matches.first]
-    moves_m = (after.finds.centre[matches.second] - places) * results.plane.scale_m(places)[:, None]
-    if not (len(moves_m) and results.is_measured):
-        return Changes(sides[0], sides[1], None)
-    east_m, north_m = (np.median(moves_m, axis=0).round(1) + 0.0).tolist()
-    return Changes(sides[0], sides[1], (east_m, north_m))
+    moves_m = np.hypot(*(after.finds.centre[matches.second] - places).T)
+    moves_m *= results.plane.scale_m(places)
+    is_known = len(moves_m) and results.is_measured
+    return Changes(sides[0], sides[1], round(float(np.median(moves_m)), 1) if is_known else None)
 
 
 def _would_show(

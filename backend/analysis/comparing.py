@@ -32,8 +32,8 @@ class ComparisonSummary:
     unobserved: int
     before_date: date | None
     after_date: date | None
-    shift_m: tuple[float, float] | None
-    """How far east and north the later imagery lies. None if no aircraft stayed to tell."""
+    misalignment_m: float | None
+    """How far apart the two images typically are. None if no aircraft stayed to tell."""
     lines: tuple[str, ...]
     """The same, in words."""
     style_qml: str
@@ -76,7 +76,7 @@ def compare(
         unobserved=changes.count(UNOBSERVED),
         before_date=earlier.acquired,
         after_date=later.acquired,
-        shift_m=changes.shift_m,
+        misalignment_m=changes.misalignment_m,
         lines=_lines(earlier, later, changes),
         style_qml=layer.style_qml or "",
         notes=tuple(notes),
@@ -152,8 +152,8 @@ def _lines(before: Survey, after: Survey, changes: Changes) -> tuple[str, ...]:
     lines = [", ".join(f"{changes.count(change):,} {change}" for change in CHANGES)]
     if before.acquired and after.acquired:
         lines.append(f"From {before.acquired} to {after.acquired}")
-    if changes.shift_m:
-        lines.append(f"Allowed for {np.hypot(*changes.shift_m):.1f} m between the two images")
+    if changes.misalignment_m:
+        lines.append(f"Allowed for {changes.misalignment_m} m of misalignment")
     return tuple(lines)
 
 

@@ -95,7 +95,7 @@ def _cleaned(path: Path, layer: Layer, numbers: Collection[str]) -> Layer:
 
 def _numbers(path: Path, name: str, values: NDArray[Any]) -> NDArray[np.float64]:
     if values.dtype == object:
-        values = np.where(values == "", None, values)
+        values = np.where(values == "", np.nan, values)
     with suppress(ValueError, TypeError):
         numbers = np.asarray(np.ma.filled(values.astype(float), np.nan))
         return np.where(numbers > 0, numbers, np.nan) if name.endswith("_m") else numbers

@@ -66,6 +66,12 @@ def _is_cut(results: Results, finds: Finds) -> Flags:
     return np.asarray(~lies_within(footprints, finds.centre, radii) & ~shapely.is_empty(footprints))
 
 
+def _covers(results: Results, looks: Rows, places: Points) -> Flags:
+    """Whether each look searched each place, or may have."""
+    footprints = results.column("footprint")[looks]
+    return np.asarray(shapely.intersects_xy(footprints, *places.T) | shapely.is_empty(footprints))
+
+
 def _neighbours(results: Results, these: Finds, those: Finds) -> tuple[Rows, Rows]:
     reach_m = LONGEST_SHIFT_M + np.maximum(_LEAST_REACH_M, _REACH * these.size_m)
     reach = (reach_m / results.plane.scale_m(these.centre))[:, None]
@@ -84,7 +90,10 @@ def _match(
     places, scales_m = these.centre[first], results.plane.scale_m(these.centre)[first, None]
     offsets_m = (those.centre[second] - places) * scales_m
     scenes = these.look[first] * len(results.looks) + those.look[second]
-    weights = np.exp(-(unlike**2) / 2) * (unlike <= 1) * ~is_cut
+    # Two rows on either side of the seam between tiles are not one row, seen twice.
+    is_shared = _covers(results, those.look[second], places)
+    is_shared &= _covers(results, these.look[first], those.centre[second])
+    weights = np.exp(-(unlike**2) / 2) * ((unlike <= 1) & is_shared & ~is_cut)
     overall_m, local_m = align(scenes, first, places, offsets_m, weights)
 
     reaches_m = np.maximum(_LEAST_REACH_M, np.where(is_cut, _CUT_REACH, _REACH) * sizes_m)

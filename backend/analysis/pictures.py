@@ -60,12 +60,12 @@ class View:
 
     @property
     def _middle_px(self) -> Points:
-        return np.array([self.width, self.height]) / 2
+        return np.array([self.width / 2, self.height / 2])
 
     @property
     def _axes(self) -> Points:
         sin, cos = math.sin(math.radians(self.turn_deg)), math.cos(math.radians(self.turn_deg))
-        return self.step * np.array([[cos, -sin], [-sin, -cos]])
+        return np.asarray(self.step * np.array([[cos, -sin], [-sin, -cos]]))
 
 
 def paint(
@@ -124,7 +124,7 @@ def _fill(view: View, scene: Scene, knots: Points, box: shapely.Polygon) -> None
 
     in_window = (scene.from_native(knots.reshape(-1, 2)) - start).reshape(knots.shape)
     down, across = _between_knots(view.height), _between_knots(view.width)
-    x, y = (np.float32(down @ in_window[..., axis] @ across.T) for axis in (0, 1))
+    x, y = ((down @ in_window[..., axis] @ across.T).astype(np.float32) for axis in (0, 1))
     # OpenCV counts from the centres of pixels.
     picture = cv2.remap(window, x - 0.5, y - 0.5, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     has_data = (x >= 0) & (y >= 0) & (x <= window.shape[1]) & (y <= window.shape[0])
@@ -138,4 +138,4 @@ def _fill(view: View, scene: Scene, knots: Points, box: shapely.Polygon) -> None
 def _between_knots(count: int) -> Points:
     """(count, knots): the weights that interpolate a row of knots to the middle of each pixel."""
     places = (np.arange(count) + 0.5) / count * (_KNOTS - 1)
-    return np.maximum(0, 1 - np.abs(places[:, None] - np.arange(_KNOTS)))
+    return np.asarray(1 - np.abs(places[:, None] - np.arange(_KNOTS))).clip(0)

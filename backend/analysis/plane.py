@@ -124,7 +124,8 @@ def _inside(ring: BaseGeometry, middle_deg: float) -> BaseGeometry:
 
 def _mercator(lon_lat: Points) -> Points:
     latitude = np.radians(lon_lat[:, 1].clip(-_LAST_LATITUDE_DEG, _LAST_LATITUDE_DEG))
-    return _RADIUS_M * np.column_stack([np.radians(lon_lat[:, 0]), np.arcsinh(np.tan(latitude))])
+    north = _RADIUS_M * np.arcsinh(np.tan(latitude))
+    return np.column_stack([_RADIUS_M * np.radians(lon_lat[:, 0]), north])
 
 
 def _equal_area(points: Points) -> Points:

@@ -139,7 +139,7 @@ def _add_looks(
         """For a find that names no searched raster, such as one drawn by hand."""
         fitting = [
             look
-            for look in (own.values() if source is None or day is None else ())
+            for look in (recorded.values() if source is None or day is None else ())
             if source in (None, look.source)
             and same_day(day, look.acquired)
             and shapely.intersects_xy(look.footprint, *centres[row])
@@ -148,23 +148,17 @@ def _add_looks(
             return fitting[0]
         return own.get((source, day)) or add((source, day), found["model"][row], [])
 
-    numbers = {
-        key: add(key, searched["model"][rows[0]], rows).number for key, rows in rows_of.items()
-    }
-    return np.array(
-        [
-            numbers[k] if k in numbers else look_of(row, *k).number
-            for row, k in enumerate(find_keys)
-        ],
-        dtype=np.intp,
-    )
+    recorded = {key: add(key, searched["model"][rows[0]], rows) for key, rows in rows_of.items()}
+    chosen = [recorded.get(key) or look_of(row, *key) for row, key in enumerate(find_keys)]
+    return np.array([look.number for look in chosen], dtype=np.intp)
 
 
 def _searched_keys(file: ResultFile, find_keys: set[_Key]) -> list[_Key]:
     """A date that the user has typed into all of a raster's finds is that raster's date."""
     columns = file.searched.columns
     keys: list[_Key] = list(zip(columns["source"], columns["acquired"].tolist(), strict=True))
-    searched_on, found_on = defaultdict(set), defaultdict(set)
+    searched_on: dict[str | None, set[date | None]] = defaultdict(set)
+    found_on: dict[str | None, set[date | None]] = defaultdict(set)
     for days, pairs in ((searched_on, keys), (found_on, [key for key in find_keys if key[1]])):
         for source, day in pairs:
             days[source].add(day)

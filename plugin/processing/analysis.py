@@ -23,12 +23,11 @@ from qgis.core import (
 )
 from qgis.PyQt.QtXml import QDomDocument
 
-from ...backend.protocol import AIRCRAFT_LAYER, SEARCHED_LAYER, PlaneSightError
-from ..layers import geopackage_of, open_table, write_table
-from ..results import Result
-from ..review.finds import rows
+from ...backend.protocol import PlaneSightError
+from ..layers import write_table
 from .base import BackendAlgorithm, plain_errors, run_on_worker
 from .destinations import Destinations
+from .result_drafts import write_drafts
 
 RESULTS_HELP = """\
 Aircraft layers are taken as they show, temporary ones too, with your verdicts applied. The \
@@ -37,7 +36,6 @@ searched ground comes with a result from the dock or a GeoPackage; for any other
 
 ANY_SHAPE = QgsProcessing.SourceType.TypeVectorAnyGeometry
 POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
-_PICTURE_FIELDS = ["source", "acquired"]
 
 
 class AnalysisAlgorithm(BackendAlgorithm):
@@ -99,8 +97,18 @@ class AnalysisAlgorithm(BackendAlgorithm):
     ) -> list[QgsVectorLayer]:
         """QGIS would pass over one that it can't open, and a total would be wrong without it."""
         given = parameters.get(name) or []
-        layers = []
+        layers, project = [], context.project()
+        in_memory = [
+            layer.source()
+            for layer in (project.mapLayers().values() if project else ())
+            if layer.providerType() == "memory"
+        ]
         for entry in given if isinstance(given, list) else [given]:
+            if isinstance(entry, str) and in_memory.count(entry) > 1:  # as after a filter
+                raise PlaneSightError(
+                    "QGIS can't tell these temporary layers apart; pick the layers again in the "
+                    "list, or save them"
+                )
             if not (found := self.parameterAsLayerList({name: entry}, name, context)):
                 raise PlaneSightError(f"{entry}: missing, or not a layer that QGIS can open")
             layers += found
@@ -129,21 +137,9 @@ class AnalysisAlgorithm(BackendAlgorithm):
         context: QgsProcessingContext,
     ) -> list[Path]:
         """A GeoPackage for each aircraft layer, with its searched ground and its verdicts."""
-        grounds = self.layers(parameters, "SEARCHED", context)
-        shown = [_pictures(layer) if grounds else set() for layer in layers]
-        spare = [one for one in grounds if not any(_pictures(one) & each for each in shown)]
-        drafts = []
-        for layer, pictures in zip(layers, shown):
-            result, draft = _result(layer), self._copy_named(layer.name())
-            result.write_draft(draft)
-            # A layer with no aircraft names no raster, so it takes a ground that fits no other.
-            own = [one for one in grounds if _pictures(one) & pictures]
-            if own or (spare and not pictures):
-                write_table(own[0] if own else spare.pop(0), draft, SEARCHED_LAYER)
-            if re.search("|".join(_PICTURE_FIELDS), layer.subsetString(), re.IGNORECASE):
-                _drop_hidden_rasters(draft, _pictures(layer))
-            drafts.append(draft)
-        return drafts
+        copies = [self._copy_named(layer.name()) for layer in layers]
+        write_drafts(layers, self.layers(parameters, "SEARCHED", context), copies)
+        return copies
 
     def run_job(self, job: str, feedback: QgsProcessingFeedback, **arguments: Any) -> Any:
         try:
@@ -181,25 +177,3 @@ class AnalysisAlgorithm(BackendAlgorithm):
         path = folder / ((re.sub(r"[^\w -]", "_", name)[:60] or "layer") + ".gpkg")
         self._layer_names[path] = name
         return path
-
-
-def _result(layer: QgsVectorLayer) -> Result:
-    """A GeoPackage that is named by its path alone may open on another of its layers."""
-    result = Result.of(layer)
-    if result is None and "layername=" not in layer.source() and (file := geopackage_of(layer)):
-        result = Result.of(open_table(file, AIRCRAFT_LAYER))
-    if result is None:
-        raise PlaneSightError(f"{layer.name()}: not a layer of aircraft; give a result of Detect")
-    return result
-
-
-def _pictures(layer: QgsVectorLayer) -> set[tuple[Any, ...]]:
-    return {tuple(values) for _, _, values in rows(layer, _PICTURE_FIELDS)}
-
-
-def _drop_hidden_rasters(draft: Path, shown: set[tuple[Any, ...]]) -> None:
-    """A date that the user has filtered out must not count as one with no aircraft."""
-    if (searched := open_table(draft, SEARCHED_LAYER)) is not None:
-        table = rows(searched, _PICTURE_FIELDS)
-        hidden = [row_id for row_id, _, values in table if tuple(values) not in shown]
-        searched.dataProvider().deleteFeatures(hidden)

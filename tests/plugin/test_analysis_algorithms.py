@@ -7,6 +7,7 @@ import zipfile
 import pytest
 from planesight.plugin.layers import write_table
 from planesight.plugin.rasters.settings import public_name
+from planesight.plugin.review.finds import Find, Verdict
 from planesight.plugin.tasks import Feedback
 from qgis.core import (
     QgsApplication,
@@ -29,7 +30,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, QSize, QTime
 
 from tests.plugin.helpers import UTM
-from tests.plugin.made_results import GROUND, temporary_result
+from tests.plugin.made_results import GROUND, stand, temporary_result
 
 MAY, JUNE = "2024-05-01", "2024-06-01"
 NAMES = ["=1+1", "<script>"]
@@ -112,11 +113,9 @@ def test_temporary_results_are_counted_as_they_show(zones):
     assert labels_drawn(run.layer, MAY) == [unseen, f"=1+1\n5 aircraft, {MAY}"]
 
 
-def test_verdicts_on_a_temporary_result_are_honoured(qtbot, dock):
+def test_verdicts_on_a_temporary_result_are_honoured():
     result = temporary_result("reviewed.tif", MAY)
-    dock.follow(result.aircraft)
-    dock.tabs.setCurrentWidget(dock.review_tab)
-    qtbot.keyClicks(dock.review_tab, "r")
+    result.verdict_store().change([Verdict("rejected", Find(stand(1), "reviewed.tif", MAY))], [])
     assert Run("countaircraft", INPUT=[result.aircraft]).column("aircraft") == [4]
 
 
@@ -188,6 +187,15 @@ def test_a_web_layer_in_the_project_gives_the_report_its_pictures(project, serve
     assert Run("report", INPUT=[result.aircraft]).page.count("<img") == 5
     project.removeMapLayer(web_layer)
     assert "not a file on this computer" in Run("report", INPUT=[result.aircraft]).page
+
+
+def test_two_layers_with_one_address_are_not_taken_for_one():
+    layers = [temporary_result(f"{day}.tif", day).aircraft for day in (MAY, JUNE)]
+    for layer in layers:
+        layer.setSubsetString('"score" > 0.6')
+    run = Run("countaircraft", INPUT=[layer.source() for layer in layers])
+    # Whether a filtered temporary layer keeps an address of its own depends on QGIS's version.
+    assert "pick the layers again" in run.error or run.column("aircraft") == [3, 3]
 
 
 def test_bad_input_is_named(zones, tmp_path, scratch):

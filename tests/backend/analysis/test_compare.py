@@ -33,7 +33,7 @@ def test_misalignment_is_no_change(tmp_path, shift):
     after = scene(shifted(fleet(), *shift, noise=0.5), LATER, translate(GROUND, *shift))
     assert changes(tmp_path, scene(fleet()), after) == {"stayed": 20}
     summary = compare(tmp_path / "before.gpkg", tmp_path / "after.gpkg", tmp_path / "again.csv")
-    assert summary.shift_m == pytest.approx(shift, abs=0.5)
+    assert summary.misalignment_m == pytest.approx(np.hypot(*shift), abs=0.5)
 
 
 @pytest.mark.parametrize(

@@ -135,6 +135,13 @@ def test_an_aircraft_on_the_seam_of_two_tiles_counts_once(tmp_path):
     assert (row["aircraft"], row["status"]) == (1, "observed")
 
 
+def test_rows_on_either_side_of_a_seam_are_not_taken_for_one(tmp_path):
+    row = [plane(491, 100 + 13 * n, 11, 8) for n in range(20)]
+    west = scene(row, ground=box(0, 0, 500, 600), source="west")
+    east = scene(shifted(row, 18, 0), ground=box(500, 0, 1000, 600), source="east")
+    assert column(counted(tmp_path, result(tmp_path / "a.gpkg", west, east)), "aircraft") == [40]
+
+
 def test_each_date_has_its_own_coverage(tmp_path):
     later = scene(fleet()[8:], "2024-06-01", box(0, 0, 1000, 300))
     found = result(tmp_path / "a.gpkg", later, scene(fleet()))

@@ -70,6 +70,7 @@ def place_of(picture, band):
     return columns.mean() / picture.shape[1], rows.mean() / picture.shape[0]
 
 
+@pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 @pytest.mark.parametrize(
     "saved",
     [
@@ -104,10 +105,10 @@ def test_it_states_counts_changes_method_and_coverage(tmp_path):
     assert (summary.aircraft, summary.dates, summary.chips, summary.notes) == (30, 2, 30, ())
     for words in (
         "1 May 2024 to 1 June 2024",
-        "10 aircraft, 2024-06-01 1 arrived since 2024-05-01 3 departed",
+        "10 aircraft 2024-06-01 1 arrived since 2024-05-01 3 departed",
         "2024-05-01 0.6 km² 20 12 0 5 1 2 0",
         "2024-06-01 0.3 km² 50% 10 9 0 1 0 0 0 1 3 9 8",
-        "Stands 8 5C 1D 2E not observed",
+        "Stands 8 C 5 D 1 E 2 not observed",
         "Model made Threshold 0.5 Pixel size 0.5 m",
         "1 of 30 finds accepted or added",
     ):
@@ -165,10 +166,18 @@ def test_a_large_result_is_sampled_from_largest_to_smallest(tmp_path):
     assert share_out([500, 2, 0, 90], 100) == [49, 2, 0, 49]
 
 
+def test_a_long_series_is_charted_whole_and_pictured_at_its_end(tmp_path):
+    days = [f"2024-01-{day:02}" for day in range(1, 31)]
+    scenes = [scene(fleet()[: n % 7], day) for n, day in enumerate(days)]
+    _, page = reported(tmp_path, result(tmp_path / "a.gpkg", *scenes))
+    assert all(f"{day} 0.6 km² {n % 7} " in page.words for n, day in enumerate(days))
+    assert "the latest 8 of 30 dates" in page.words
+
+
 def test_a_result_with_no_aircraft_is_a_report_too(tmp_path):
     found = result(tmp_path / "a.gpkg", scene([], source=raster(tmp_path / "a.tif")))
     _, page = reported(tmp_path, found)
-    assert "0 aircraft, 2024-05-01" in page.words and len(page.pictures("image")) == 1
+    assert "0 aircraft 2024-05-01" in page.words and len(page.pictures("image")) == 1
 
 
 def test_a_refused_or_cancelled_report_writes_nothing(tmp_path):
