@@ -5,7 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,9 @@ from platformdirs import user_cache_path
 from ..models.views import Pixels
 from ..protocol import PlaneSightError
 from .quiet_openvino import openvino
+
+_FIRST_CALL = threading.Lock()
+"""Two first calls at once can deadlock, between the GIL and OpenVINO's guard on a static value."""
 
 
 def cache_folder() -> Path:
@@ -50,9 +53,10 @@ class Graphs:
     def run(self, name: str, pixels: Pixels) -> tuple[Any, ...]:
         """All of a graph's outputs."""
         requests = vars(self._requests)
-        if name not in requests:
-            requests[name] = self._compiled[name].create_infer_request()
-        return tuple(requests[name].infer(pixels, share_inputs=True).values())
+        with nullcontext() if name in requests else _FIRST_CALL:
+            if name not in requests:
+                requests[name] = self._compiled[name].create_infer_request()
+            return tuple(requests[name].infer(pixels, share_inputs=True).values())
 
     def run_filled(self, name: str, images: Pixels, count: int) -> NDArray[np.float32]:
         """A graph of fixed shape is faster, so a batch short of `count` is filled with repeats."""
