@@ -5,11 +5,25 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import ICON_PATH
 from ..network import main_manager
+from .add_to_gallery import AddToGallery
+from .compare_dates import CompareDates
+from .count_aircraft import CountAircraft
 from .detect_aircraft import DetectAircraft
 from .evaluate_detector import EvaluateDetector
+from .find_similar import FindSimilar
+from .report import Report
 from .train_detector import TrainDetector
 
-ALGORITHMS = (DetectAircraft, EvaluateDetector, TrainDetector)
+ALGORITHMS = (
+    DetectAircraft,
+    CountAircraft,
+    CompareDates,
+    Report,
+    AddToGallery,
+    FindSimilar,
+    EvaluateDetector,
+    TrainDetector,
+)
 
 
 class Provider(QgsProcessingProvider):
