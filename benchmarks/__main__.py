@@ -1,13 +1,20 @@
 """Measures PlaneSight on this machine, and prints Markdown tables. Keep the machine idle.
 
-parts:
-  speed       the dock, qgis_process, the command and Python, beside the rivals (the default)
+parts (by default speed, search, analysis and review):
+  speed       the dock, qgis_process, the command and Python, beside the rivals
   memory      peak memory on a scene and on one a tenth its size, tiled and striped
   accuracy    F1, false finds, headings, sizes and calibration, with the default settings
   exhaustive  those settings against --exhaustive in full precision
+  search      indexing, a warm query, and a million entries beside FAISS
+  again       how often a search finds a shifted and turned place again
+  analysis    compare, count and report on large results
+  review      from a key to the next find, among 10,000
+  archive     time and memory on a folder of many scenes
+  backbones   MS-DenseNet-41, 65, 77 and 121 after one short training each
+  fine-tune   a fine-tune on 20 images of a new kind
   prepare     only build the scenes and the peer's environment, which the others do at need
 
-The GPU has its own benchmark: python -m benchmarks.gpu
+Two more run on their own: python -m benchmarks.gpu, and benchmarks.retriever_comparison
 """
 
 import argparse
@@ -17,7 +24,20 @@ from pathlib import Path
 
 from planesight.backend.protocol import PlaneSightError
 
-from . import ROOT, accuracy, memory, rivals, scenes, speed
+from . import (
+    ROOT,
+    accuracy,
+    analysis,
+    archive,
+    found_again,
+    learning,
+    memory,
+    review,
+    rivals,
+    scenes,
+    similar,
+    speed,
+)
 
 
 def main() -> None:
@@ -25,7 +45,7 @@ def main() -> None:
         "python -m benchmarks", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("parts", nargs="*", default=["speed"], metavar="PART")
+    add("parts", nargs="*", default=["speed", "search", "analysis", "review"], metavar="PART")
     aircraft = os.environ.get("AIRCRAFT", ROOT.parent / "shared" / "data" / "aircraft")
     add("--aircraft", type=Path, default=aircraft, help="the labelled data's folder, or $AIRCRAFT")
     add("--rsscn7", type=Path, default=os.environ.get("RSSCN7"), help="a copy of it, or $RSSCN7")
@@ -48,6 +68,13 @@ def main() -> None:
         "memory": lambda: memory.measure(data, options.memory_mpx),
         "accuracy": lambda: accuracy.measure(data, options.model, options.every),
         "exhaustive": lambda: accuracy.measure_cost_of_speed(data, options.model, options.every),
+        "search": lambda: similar.measure(data, not options.no_qgis),
+        "again": lambda: found_again.measure(data),
+        "analysis": analysis.measure,
+        "review": review.measure,
+        "archive": lambda: archive.measure(data),
+        "backbones": lambda: learning.compare_backbones(data),
+        "fine-tune": lambda: learning.fine_tune(data),
         "prepare": prepare,
     }
     if unknown := set(options.parts) - set(parts):

@@ -22,7 +22,7 @@ LEAST_SURENESS = 0.3
 def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
     """An answer for each box. A doubtful or badly framed one is looked at again, and averaged."""
     looks = np.full((len(TURNS), len(boxes), SURENESS + 1), np.nan)
-    answers = looks[0]
+    answers: Floats = looks[0]
     open_rows = np.arange(len(boxes))
     for number, turn in enumerate(TURNS):
         if not len(open_rows):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -64,15 +64,15 @@ class Detector:
         finds = self._sweep(scene, threshold, exhaustive, progress)
         finds = finds[finds.scores >= threshold]
         boxes = finds.boxes_px.clip(0, (scene.width, scene.height) * 2)
-        return Finds(finds.scores, boxes, finds.poses)[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)]
+        inside = np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))
+        return Finds(finds.scores, boxes, finds.poses)[inside]
 
     def _sweep(
         self, scene: Canvas, threshold: float, exhaustive: bool, progress: Progress
     ) -> Finds:
         if not self.manifest.config.looks_closely:
-            places = self._over_swaths(
-                scene, PAPER_TILE_PX // 2, lambda *each: surveyed(*each, threshold), progress
-            )
+            survey = partial(surveyed, threshold=threshold)
+            places = self._over_swaths(scene, PAPER_TILE_PX // 2, survey, progress)
             places = distinct_places(places, PAPER_OVERLAP)
             return Finds(places[:, 0], places[:, 1:], np.full((len(places), 5), np.nan))
 

@@ -21,7 +21,7 @@ def distinct_places(places: Floats, most_overlap: float) -> Floats:
     def clash(one: Rows, other: Rows) -> NDArray[np.bool_]:
         low = np.maximum(boxes[one, :2], boxes[other, :2])
         shared = (np.minimum(boxes[one, 2:], boxes[other, 2:]) - low).prod(axis=1)
-        return np.greater(shared, most_overlap * (areas[one] + areas[other] - shared))
+        return np.asarray(shared > most_overlap * (areas[one] + areas[other] - shared))
 
     return places[_suppress(shapely.box(*boxes.T), places[:, 0], boxes, clash)]
 
@@ -33,7 +33,7 @@ def distinct_aircraft(finds: Finds) -> Finds:
 
     def clash(one: Rows, other: Rows) -> NDArray[np.bool_]:
         shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
-        return np.greater(shared, SAME_AIRCRAFT_OVERLAP * np.minimum(areas[one], areas[other]))
+        return np.asarray(shared > SAME_AIRCRAFT_OVERLAP * np.minimum(areas[one], areas[other]))
 
     # A tailplane can pass for an aircraft, so of two about as likely the larger wins.
     kept = _suppress(shapes, finds.scores * areas**0.03, finds.boxes_px, clash)

@@ -83,8 +83,8 @@ def surveyed_from_afar(swath: Swath, lanes: Lanes, threshold: float) -> Floats:
     """The same in a shrunken copy, for aircraft larger than any in the training crops."""
     shrink = 3
     pixels = np.asarray(Image.fromarray(swath.pixels).reduce(shrink))
-    axes = [paper_tiles(Span(0, side, 0, side)) for side in pixels.shape[1::-1]]
-    places = _survey(pixels, list(product(*axes)), lanes, threshold)
+    tops, lefts = (paper_tiles(Span(0, side, 0, side)) for side in pixels.shape[:2])
+    places = _survey(pixels, list(product(lefts, tops)), lanes, threshold)
     places[:, 1:] *= shrink
     return places
 
@@ -118,7 +118,8 @@ def _survey(
 
 def chance(logits: Floats) -> Floats:
     """The logistic function, in a form that cannot overflow."""
-    return (1 + np.tanh(logits / 2)) / 2
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    return chances
 
 
 def _is_blank(pixels: Pixels) -> bool:

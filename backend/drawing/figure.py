@@ -67,4 +67,5 @@ def bar(length: float, width: float, heading_deg: float = 0.0) -> Points:
 def turned(points: Points, heading_deg: float) -> Points:
     """Points turned clockwise, as seen in an image, round the origin."""
     cos, sin = np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))
-    return points @ np.array([[cos, sin], [-sin, cos]])
+    moved: Points = points @ np.array([[cos, sin], [-sin, cos]])
+    return moved

@@ -1,7 +1,6 @@
 """A model's OpenVINO graphs, a stream to each core. Once they are cached, torch stays out."""
 
 import hashlib
-import os
 import tempfile
 import threading
 from collections.abc import Callable, Iterable
@@ -11,18 +10,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
 
 from ..models.views import Pixels
 from ..protocol import PlaneSightError
+from .cache import cache_folder
 from .quiet_openvino import openvino
 
 _FIRST_CALL = threading.Lock()
 """Two first calls at once can deadlock, between the GIL and OpenVINO's guard on a static value."""
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("PLANESIGHT_CACHE") or user_cache_path("planesight", False))
 
 
 class Graphs:

@@ -34,6 +34,6 @@ def fast_precision(device: torch.device, *, training: bool = False) -> torch.aut
 def why_torch_has_no_gpu() -> str | None:
     if torch_device("auto").type != "cpu":
         return None
-    if not (torch.backends.cuda.is_built() or torch.backends.mps.is_built()):  # type: ignore[no-untyped-call]
+    if not (torch.backends.cuda.is_built() or torch.backends.mps.is_built()):
         return "this PyTorch was built for the CPU only"
     return "PyTorch finds no GPU that it can use: the driver may be too old"

@@ -5,10 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
-
-from ..protocol import PlaneSightError
 from .config import DENSE_BLOCKS, DetectorConfig
+from .header import stored_manifest
 
 FORMAT_VERSION = 1
 HEADER_KEY = "planesight_detector"
@@ -46,22 +44,9 @@ class Manifest:
 
 def read_manifest(path: Path) -> Manifest:
     """Read a model file's manifest, refusing any file that is not a detector that we can run."""
-    try:
-        with safe_open(path, "numpy") as weights:
-            stored = json.loads((weights.metadata() or {})[HEADER_KEY])
-        version = stored.pop("format_version")
-        if version != FORMAT_VERSION:
-            raise PlaneSightError(
-                f"{path}: the model has format {version}, and this PlaneSight reads format "
-                f"{FORMAT_VERSION}. Upgrade PlaneSight."
-            )
+    with stored_manifest(path, HEADER_KEY, FORMAT_VERSION, "detector") as stored:
         config = DetectorConfig(**stored.pop("config"))
         if config.depth not in DENSE_BLOCKS:
             raise ValueError(config.depth)
-        return Manifest(
-            config=config, calibration=Calibration(**stored.pop("calibration")), **stored
-        )
-    except FileNotFoundError:
-        raise PlaneSightError(f"{path}: no such model file.") from None
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise PlaneSightError(f"{path}: not a PlaneSight detector model, or damaged.") from error
+        calibration = Calibration(**stored.pop("calibration"))
+        return Manifest(config=config, calibration=calibration, **stored)

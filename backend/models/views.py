@@ -39,7 +39,7 @@ class View:
         """Takes row vectors from the picture's axes to the window's."""
         cos, sin = np.cos(np.radians(self.turn_deg)), np.sin(np.radians(self.turn_deg))
         side = -1 if self.mirror else 1
-        return self.scale * np.array([[side * cos, side * sin], [-sin, cos]])
+        return np.array([[side * cos, side * sin], [-sin, cos]], np.float64) * self.scale
 
     @property
     def inverse(self) -> Floats:

@@ -120,4 +120,5 @@ def _least(values: Floats, count: int) -> Rows:
 
 def _chord(cosines: Floats) -> Floats:
     """The distance between unit vectors. Rounding is taken off, so that a twin is at exactly 0."""
-    return np.sqrt(np.maximum(2 - 2e-6 - 2 * cosines, 0))
+    chords: Floats = np.sqrt(np.maximum(2 - 2e-6 - 2 * cosines, 0))
+    return chords

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -121,7 +122,7 @@ class Pool:
     def chips(self, rng: np.random.Generator, device: torch.device) -> tuple[Tensor, Tensor]:
         """The sifter's batch, framed as loosely as the scout frames, and which are aircraft."""
         chosen = [self.aircraft[n] for n in _draw(self._aircraft_odds, rng, CHIP_AIRCRAFT)]
-        places = [
+        places: list[tuple[Any, ...]] = [
             (sheet, *(sheet.boxes[n, :2] + sheet.boxes[n, 2:]) / 2, sheet.sizes_px[n])
             for sheet, n in chosen
         ]

@@ -26,7 +26,7 @@ def hull(label: Label) -> Floats:
     else:
         low, high = np.array(label.box[:2]), np.array(label.box[2:])
         points = (low + high) / 2 + CIRCLE * (high - low) / 2
-    return points
+    return np.asarray(points)
 
 
 def known_pose(label: Label) -> Floats:

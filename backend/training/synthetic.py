@@ -69,7 +69,7 @@ def _clear_ground(real: Sequence[Picture], rng: np.random.Generator) -> Pixels:
     """The plainest of a few patches that touch no aircraft, since aircraft stand in the open."""
     patches: list[Image.Image] = []
     for _ in range(40):
-        picture = real[rng.integers(len(real))]
+        picture = real[int(rng.integers(len(real)))]
         height, width = picture.pixels.shape[:2]
         side = min(int(rng.uniform(0.45, 1) * SIDE_PX), height, width)
         left, top = rng.integers(width - side + 1), rng.integers(height - side + 1)

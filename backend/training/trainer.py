@@ -84,7 +84,7 @@ class Trainer:
             return
         (group,) = stage.optimiser.param_groups
         group["lr"] = stage.rate(step / stage.steps)
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(group["params"], 10.0)
         stage.optimiser.step()
         stage.optimiser.zero_grad()

@@ -29,8 +29,6 @@ class OpenVinoEngine:
         self._graphs = Graphs(made_from, export, wants_full_precision())
         self._lanes = ThreadPoolExecutor(self._graphs.lanes)
         self.description = self._graphs.description
-        # OpenVINO's bindings can deadlock when two threads make a process's first call together.
-        self.features(np.zeros((1, side_px, side_px, 3), np.uint8))
 
     def features(self, pictures: Pixels) -> Floats:
         def run(first: int) -> Floats:

@@ -1,5 +1,7 @@
 """The split-based transform as a network to train."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -23,7 +25,7 @@ class SplitTransform(nn.Module):
         self.out_bias = nn.Parameter(-self.out_weight.detach().sum(1, keepdim=True))
 
     def centred(self, features: Tensor) -> Tensor:
-        return functional.normalize(features) * FEATURES**0.5 - self.centre
+        return functional.normalize(features) * math.sqrt(FEATURES) - self.centre
 
     def follow(self, features: Tensor, share: float = 1.0) -> None:
         """Move the centre that share of the way to these features' own."""

@@ -66,14 +66,15 @@ class Sampler:
         """That many `views` of each of that many `places`."""
         unlabelled = int(places * GROUND_SHARE) if self._ground else 0
         kinds = rng.choice(len(self._kinds), (places - unlabelled) // OF_A_KIND, p=self._chances)
-        seen, labels = [], []
+        seen = []
+        labels: list[tuple[object, ...]] = []
         for row in np.concatenate([rng.choice(self._kinds[kind], OF_A_KIND) for kind in kinds]):
             picture = self._pictures[row]
             zoom = _log_uniform(ZOOMS, rng) * self._side_px / len(picture)
             seen += _views(picture, zoom, views, view_px, rng)
             labels.append((self.classes[row], self._sets[row], row))
         for _ in range(unlabelled):
-            scene = self._ground[rng.integers(len(self._ground))]
+            scene = self._ground[int(rng.integers(len(self._ground)))]
             span_px = min(round(_log_uniform(GROUND_SPANS_PX, rng)), *scene.shape[:2])
             top, left = rng.integers(np.maximum(np.array(scene.shape[:2]) - 2 * span_px, 0) + 1)
             around = scene[top : top + 2 * span_px, left : left + 2 * span_px]
