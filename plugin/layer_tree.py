@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from qgis.core import (
@@ -10,7 +9,6 @@ from qgis.core import (
     QgsCsException,
     QgsDefaultValue,
     QgsExpression,
-    QgsLayerTreeNode,
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
@@ -65,30 +63,32 @@ def show_verdicts(result: Result, file: Path) -> None:
     node.parent().insertLayer(node.parent().children().index(node), layer).setExpanded(False)
 
 
-def switches_to_show(
-    result: Result, raster: QgsRasterLayer | None
-) -> Iterator[tuple[QgsLayerTreeNode, bool]]:
-    """What to check and uncheck, so that the result lies over its own raster and no other."""
+def bring_forward(result: Result, raster: QgsRasterLayer | None) -> None:
+    """Checks and unchecks layers, so that the result lies over its own raster and no other."""
     root = QgsProject.instance().layerTreeRoot()
     order, ground = root.layerOrder(), _ground(result)
     for other in filter(None, map(Result.of, order)):
         if other.aircraft is not result.aircraft and _covers(_ground(other), ground):
-            group = root.findLayer(other.aircraft).parent()
-            is_its_own = group.customProperty(_IN_GROUP) == other.aircraft.id()
-            for node in [group] if is_its_own else filter(None, map(root.findLayer, other.layers)):
-                yield node, False
+            hide(other)
     if raster is not None and raster in order:
         for layer in order[: order.index(raster)]:
             # A web layer may be an overlay of names and roads, which hides nothing.
-            if layer.providerType() == "gdal" and _covers(
-                layer, raster if raster.width() else ground
-            ):
-                yield root.findLayer(layer), False
+            is_file = layer.providerType() == "gdal"
+            if is_file and _covers(layer, raster if raster.width() else ground):
+                root.findLayer(layer).setItemVisibilityChecked(False)
     for layer in (result.aircraft, raster):
-        node = None if layer is None else root.findLayer(layer)
-        while node is not None and node.parent() is not None:
-            yield node, True
-            node = node.parent()
+        if layer is not None and (node := root.findLayer(layer)) is not None:
+            node.setItemVisibilityCheckedParentRecursive(True)
+
+
+def hide(result: Result) -> None:
+    root = QgsProject.instance().layerTreeRoot()
+    nodes = [node for node in map(root.findLayer, result.layers) if node is not None]
+    if nodes and nodes[0].parent().customProperty(_IN_GROUP) == result.aircraft.id():
+        nodes = [nodes[0].parent()]
+    for node in nodes:
+        node.setItemVisibilityChecked(False)
+        node.setExpanded(False)
 
 
 def results_in_project() -> list[Result]:

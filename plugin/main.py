@@ -8,11 +8,12 @@ from qgis import processing, utils
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtCore import QModelIndex, Qt
 from qgis.PyQt.QtGui import QIcon
 
 from . import ICON_PATH
 from .dock.dock import Dock
+from .dock.next_steps import make_way_for_changes
 from .processing.provider import Provider
 from .worker_client import WORKER
 
@@ -49,7 +50,11 @@ class PlaneSightPlugin:
             advice = "Enable Processing under Plugins > Manage and Install Plugins."
             self._iface.messageBar().pushWarning("PlaneSight", advice)
             return
+        # Or the output would go beside the selected layer, into a group that may be unchecked.
+        self._iface.layerTreeView().setCurrentIndex(QModelIndex())
         self.dialog = processing.createAlgorithmDialog(algorithm_id, parameters)
+        if algorithm_id == "planesight:comparedates":
+            self.dialog.algorithmFinished.connect(make_way_for_changes)
         self.dialog.show()
 
     def unload(self) -> None:

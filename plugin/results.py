@@ -84,7 +84,15 @@ class Result:
 
     def set_threshold(self, threshold: float) -> None:
         """Hides less sure finds from the map, the table and other tools."""
-        self.aircraft.setSubsetString(_FILTER.format(threshold))
+        layer, subset = self.aircraft, _FILTER.format(threshold)
+        if layer.providerType() != "memory":
+            layer.setSubsetString(subset)
+        # The layer's own method would drop the id from a temporary layer's source. Processing's
+        # dialogs would then take every result for the same one.
+        elif layer.dataProvider().setSubsetString(subset):
+            layer.updateExtents()
+            layer.subsetStringChanged.emit()
+            layer.triggerRepaint()
 
     def scenes(self) -> list[Scene]:
         if (searched := self.searched) is not None:

@@ -13,11 +13,17 @@ SCRIPTS = Path(__file__).resolve().parent
 IN_QGIS = SCRIPTS / "in-qgis"
 REPORT_MARK = "report: "
 
-# With the news feed and the update check off, QGIS makes no requests.
+# With the news feed, the update check and font downloads off, QGIS makes no requests.
 SETTINGS = r"""
 [core]
 httpsfeedqgisorg\disabled=true
 NewsFeed\httpsfeedqgisorg\disabled=true
+
+[app]
+fontPointSize=10
+
+[fonts]
+downloadMissingFonts=false
 
 [plugin-manager]
 automatically-check-for-updates=false

@@ -43,7 +43,7 @@ def tidy_window(dock: Any) -> None:
         panel.setVisible(panel is dock or panel.objectName() == "Layers")
     for bar in window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly):
         bar.setVisible(bar.objectName() in ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar"))
-    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [250], Qt.Orientation.Horizontal)
+    window.resizeDocks([window.findChild(QDockWidget, "Layers")], [290], Qt.Orientation.Horizontal)
 
 
 def wait_until(condition: Callable[[], object], timeout_s: float = 1500) -> None:

@@ -34,7 +34,7 @@ def photograph(dock: Any) -> None:
     detect(dock)
     save("dock", layer)
 
-    dock.tabs.setCurrentWidget(dock.review_tab)
+    dock.tabs.setCurrentIndex(1)
     for key in "AAA":
         press(dock.review_tab, key)
     save("review")

@@ -38,7 +38,7 @@ def time_keys(dock: Any) -> None:
     iface.addRasterLayer(os.environ["IMAGE"], "Imagery")
     iface.addVectorLayer(os.environ["RESULT"] + "|layername=aircraft", "Aircraft", "ogr")
     wait_for_map()
-    times = {"Opening the tab": [timed(lambda: dock.tabs.setCurrentWidget(tab))]}
+    times = {"Opening the tab": [timed(lambda: dock.tabs.setCurrentIndex(1))]}
     for name, key in (("Next find", "Right"), ("Accept", "A"), ("Reject", "R"), ("Undo", "Z")):
         times[name] = [timed(partial(press, tab, key)) for _ in range(STEPS)]
     report(times)

@@ -17,7 +17,7 @@ from qgis.gui import QgsMapCanvas, QgsMapLayerComboBox
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ...backend.protocol import PlaneSightError
-from ..layer_tree import add_to_project, switches_to_show
+from ..layer_tree import add_to_project, bring_forward
 from ..processing.detect_aircraft import TABLES
 from ..results import Result
 from ..tasks import Run
@@ -107,14 +107,12 @@ class DetectTab(QWidget):
         aircraft, searched = (run.context.takeResultLayer(outputs[key]) for key in TABLES)
         result = add_to_project(aircraft, searched, name)
         day = result.scenes()[0].acquired or "no date"
-        caption = f"{name} · {day} · {resolution} · {time.monotonic() - started_s:.1f} s"
+        dated = name if day in name else f"{name} · {day}"
+        caption = f"{dated} · {resolution} · {time.monotonic() - started_s:.1f} s"
         result.remember(caption=caption, lowest_threshold=SLIDER_FLOOR)
         result.set_threshold(max(outputs["MODEL_THRESHOLD"], SLIDER_FLOOR))
         # An earlier search would show through, and another date's raster would hide this one.
-        raster = QgsProject.instance().mapLayer(self._running_layer_id)
-        for node, is_on in switches_to_show(result, raster):
-            node.setItemVisibilityChecked(is_on)
-            node.setExpanded(is_on and node.isExpanded())
+        bring_forward(result, QgsProject.instance().mapLayer(self._running_layer_id))
         self.result.show_result(result)
         self.runner.error.say("\n".join(run.feedback.errors))
         self.notes.say("\n".join(run.feedback.notes))

@@ -41,7 +41,7 @@ class Dock(QgsDockWidget):
         self.tabs = QTabWidget()
         self.tabs.setDocumentMode(True)
         self.tabs.addTab(_scrolling(self.detect_tab), "Detect")
-        self.tabs.addTab(self.review_tab, "Review")
+        self.tabs.addTab(_scrolling(self.review_tab), "Review")
         self.tabs.addTab(self.similar_tab, "Similar")
         self._setup = _scrolling(self.setup_page)
         self._pages = QStackedWidget()

@@ -7,7 +7,7 @@ from typing import Any
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QPushButton, QWidget
 
-from ..layer_tree import results_in_project
+from ..layer_tree import hide, results_in_project
 from ..results import Result
 from .widgets import column, row
 
@@ -44,6 +44,12 @@ class NextSteps(QWidget):
         current = self.current and self.current.aircraft.id()
         last = max(layer_ids.index(current) if current in layer_ids else len(layer_ids) - 1, 1)
         return layer_ids[last - 1 : last + 1]
+
+
+def make_way_for_changes(succeeded: bool) -> None:
+    """The finds' own outlines would show through those of what arrived and departed."""
+    for result in results_in_project() if succeeded else ():
+        hide(result)
 
 
 def _date(result: Result) -> str:

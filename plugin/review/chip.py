@@ -95,10 +95,13 @@ class Chip(QWidget):
         # The last picture must never be judged in this one's place.
         self.picture = QImage()
         self.update()
-        self._is_outdated = self._job is not None
-        if self._job is not None:  # Waiting for it would make a slow web layer slow the keys.
-            self._job.cancelWithoutBlocking()
+        if self._job is not None:
+            # Waiting for it would let a slow web layer slow the keys.
+            if not self._is_outdated:
+                self._is_outdated = True
+                self._job.cancelWithoutBlocking()
             return
+        self._is_outdated = False
         self._job = QgsMapRendererParallelJob(self._settings)
         self._job.setParent(self)
         self._job.finished.connect(self._keep)
@@ -109,6 +112,7 @@ class Chip(QWidget):
         if (job := self._job) is None:
             return
         self._job = None
+        job.finished.disconnect(self._keep)
         job.deleteLater()
         if self._is_outdated:
             self._render()

@@ -7,15 +7,13 @@ import os
 from qgis.core import (
     QgsCoordinateTransform,
     QgsGeometry,
-    QgsLayerTreeNode,
     QgsProject,
     QgsRasterLayer,
 )
 from qgis.gui import QgsMapCanvas
-from qgis.PyQt import sip
 
 from ..canvas import Sketch
-from ..layer_tree import switches_to_show
+from ..layer_tree import bring_forward
 from ..rasters.settings import public_name
 from ..results import Result
 
@@ -27,7 +25,6 @@ class Spotlight:
     def __init__(self, canvas: QgsMapCanvas) -> None:
         self._canvas = canvas
         self._ring = Sketch(canvas, "white")
-        self._switched: list[tuple[QgsLayerTreeNode, bool]] = []
         self._lit: tuple[str, str | None] | None = None
         self._opened: QgsRasterLayer | None = None
 
@@ -43,16 +40,11 @@ class Spotlight:
         return self._opened if self._opened.isValid() else None
 
     def light(self, result: Result, raster: QgsRasterLayer | None) -> None:
-        """Switches off other results, and any raster that lies over this one, until `leave`."""
+        """Once for each raster, so that the user can check other layers again meanwhile."""
         lit = result.aircraft.id(), None if raster is None else raster.id()
-        if lit == self._lit:
-            return
-        self._restore()
-        self._lit = lit
-        for node, is_on in switches_to_show(result, raster):
-            if node.itemVisibilityChecked() != is_on:
-                self._switched.append((node, not is_on))
-                node.setItemVisibilityChecked(is_on)
+        if lit != self._lit:
+            self._lit = lit
+            bring_forward(result, raster)
 
     def centre(self, result: Result, outline: QgsGeometry) -> None:
         """Keeps the user's zoom, unless the find would be a speck or fill the map."""
@@ -71,10 +63,4 @@ class Spotlight:
 
     def leave(self) -> None:
         self._ring.clear()
-        self._restore()
-
-    def _restore(self) -> None:
-        for node, was_on in reversed(self._switched):
-            if not sip.isdeleted(node):
-                node.setItemVisibilityChecked(was_on)
-        self._switched, self._lit = [], None
+        self._lit = None

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from osgeo import gdal
 from qgis.core import (
     QgsApplication,
     QgsCoordinateTransform,
@@ -27,7 +28,7 @@ from planesight.plugin.processing.provider import Provider  # noqa: E402
 from planesight.plugin.review.verdict_file import logbook_path  # noqa: E402
 from planesight.plugin.worker_client import WORKER  # noqa: E402
 
-from tests.plugin.helpers import PATIENCE_MS, Airfield, backend_command  # noqa: E402
+from tests.plugin.helpers import PATIENCE_MS, UTM, Airfield, backend_command  # noqa: E402
 from tests.plugin.map_server import MapServer  # noqa: E402
 
 DRAW_AIRFIELD = """
@@ -67,6 +68,20 @@ def airfield(qapp, tmp_path_factory):
     path = tmp_path_factory.mktemp("imagery") / "airfield.tif"
     drawn = subprocess.check_output(backend_command("-c", DRAW_AIRFIELD, path))
     return Airfield(path, json.loads(drawn))
+
+
+@pytest.fixture(scope="session")
+def airport(qapp, shared_data, tmp_path_factory):
+    """A real one, put where the map server has ground, with its labels as what was drawn."""
+    folder = shared_data / "aircraft" / "val"
+    labels = json.loads((folder / "labels.json").read_text())
+    image = next(each for each in labels["images"] if each["file_name"].startswith("airbus-a1"))
+    corners = [500_000, 6_000_000, 500_000 + image["width"] / 2, 6_000_000 - image["height"] / 2]
+    path = tmp_path_factory.mktemp("imagery") / "airport.tif"
+    gdal.Translate(str(path), str(folder / image["file_name"]), outputSRS=UTM, outputBounds=corners)
+    boxes = [each["bbox"] for each in labels["annotations"] if each["image_id"] == image["id"]]
+    places = [(500_000 + x / 2 + w / 4, 6_000_000 - y / 2 - h / 4, w / 2) for x, y, w, h in boxes]
+    return Airfield(path, places)
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingUtils,
     QgsProject,
-    QgsRectangle,
+    QgsRasterLayer,
     QgsReferencedRectangle,
 )
 from qgis.PyQt.QtCore import Qt
@@ -41,8 +41,8 @@ class Airfield:
 
     @property
     def extent(self):
-        box = QgsRectangle(499_600, 6_000_000, 500_400, 6_000_500)
-        return QgsReferencedRectangle(box, QgsCoordinateReferenceSystem(UTM))
+        layer = QgsRasterLayer(str(self.path))
+        return QgsReferencedRectangle(layer.extent(), layer.crs())
 
     def endless(self, folder):
         """A 1,600 Mpx mosaic of the airfield, for a job that is sure to be still running."""

@@ -1,10 +1,8 @@
-import json
 import math
 import os
 import signal
 
 import pytest
-from osgeo import gdal
 from planesight.plugin.dock.area_picker import Scope
 from planesight.plugin.dock.run_button import time_left
 from planesight.plugin.worker_client import WORKER
@@ -65,18 +63,10 @@ def test_a_click_puts_polygons_on_the_drawn_aircraft(qtbot, tab, airfield):
 
 
 def test_a_click_puts_polygons_on_the_labelled_aircraft_of_a_real_airport(
-    qtbot, tab, project, shared_data, tmp_path
+    qtbot, tab, project, airport
 ):
-    folder = shared_data / "aircraft" / "val"
-    labels = json.loads((folder / "labels.json").read_text())
-    image = next(each for each in labels["images"] if each["file_name"].startswith("airbus-a1"))
-    corners = [500_000, 6_000_000, 500_000 + image["width"] / 2, 6_000_000 - image["height"] / 2]
-    copy = str(tmp_path / "airport.tif")
-    gdal.Translate(copy, str(folder / image["file_name"]), outputSRS=UTM, outputBounds=corners)
-    boxes = [each["bbox"] for each in labels["annotations"] if each["image_id"] == image["id"]]
-    labelled = [(500_000 + (x + w / 2) / 2, 6_000_000 - (y + h / 2) / 2) for x, y, w, h in boxes]
-
-    tab.follow(project.addMapLayer(QgsRasterLayer(copy, "Airport")))
+    tab.follow(project.addMapLayer(QgsRasterLayer(str(airport.path), "Airport")))
+    labelled = [(x, y) for x, y, _ in airport.drawn]
     assert agreement(centres(search(qtbot, tab).aircraft), labelled, within_m=8) >= 0.93
 
 

@@ -17,6 +17,7 @@ from qgis.core import (
 )
 
 from tests.plugin.helpers import UTM, centres, detect
+from tests.plugin.made_results import SCORES, temporary_result
 
 BARE_GRASS = QgsRectangle(499_620, 6_000_330, 499_640, 6_000_350)
 
@@ -57,6 +58,16 @@ def test_evaluating_gives_scores_a_styled_layer_and_a_plot(airfield, labels, pro
     assert {category.value() for category in layer.renderer().categories()} == set(outcomes)
     assert centres(layer)[-1] == pytest.approx((499_630, 6_000_340))
     assert plot.read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_reviewed_result_is_labels_as_the_verdicts_leave_it(dock, airfield):
+    result = temporary_result(str(airfield.path))
+    dock.follow(result.aircraft)
+    review = dock.review_tab.review
+    review.decide(review.items[0], "rejected")
+    inputs = {"INPUT": str(airfield.path), "LABELS": result.aircraft.id()}
+    outputs, _, error = run("evaluatedetector", **inputs, OUTPUT="TEMPORARY_OUTPUT")
+    assert not error and outputs["MISSES"] == len(SCORES) - 1  # They stand on the grass.
 
 
 def test_a_folder_is_scored_on_the_label_files_in_it(airfield, tmp_path):

@@ -9,6 +9,7 @@ from qgis.core import (
 )
 
 from tests.plugin.helpers import UTM, agreement, centres, detect
+from tests.plugin.map_server import MapServer
 
 AIRFIELD_KM2 = 0.4
 
@@ -35,6 +36,12 @@ def test_a_web_layer_gives_the_aircraft_of_the_file(kind, server, airfield, scra
     assert searched_km2(result.searched) == pytest.approx(AIRFIELD_KM2, rel=0.01)
     assert all(f["source"].startswith(server.url) for f in result.aircraft.getFeatures())
     assert not list(scratch.iterdir())
+
+
+def test_tiles_of_a_real_airport_give_the_aircraft_of_the_file(airport):
+    with MapServer(airport.path) as server:
+        found = centres(detect(INPUT=server.xyz_layer(), EXTENT=airport.extent).aircraft)
+    assert agreement(found, airport.found) >= 0.97
 
 
 def test_the_zoom_follows_ground_metres_not_mercator_ones(server, airfield):
