@@ -121,6 +121,6 @@ def _plant_trees(canvas: Canvas) -> None:
         leaf = np.multiply((58, 80, 46), rng.normal(1, 0.1)) + (rng.normal(0, 5), 0, 0)
         canvas.fill(Point(place).buffer(radius * 0.9, 3), tuple(leaf * 0.7))
         offsets = rng.normal(0, 0.4, (12, 2)).clip(-0.7, 0.7)
-        tufts = shapely.buffer(shapely.points(place + offsets * radius), radius * 0.28, 2)
+        tufts = shapely.buffer(shapely.points(place + offsets * radius), radius * 0.28, quad_segs=2)
         for tuft, sunward in zip(tufts, offsets.sum(axis=1), strict=True):
             canvas.fill(tuft, tuple(leaf * rng.normal(1.05 + 0.3 * sunward, 0.1)))

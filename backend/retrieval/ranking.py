@@ -23,6 +23,7 @@ ENTRIES_A_NEIGHBOUR = 40
 """A small gallery has few of each kind, so it gets fewer neighbours."""
 ROUNDS = 3
 PLAIN_SHARE = 0.35
+REPULSION = 0.4
 LONGEST = 2.0
 """No two unit vectors are further apart."""
 
@@ -49,7 +50,9 @@ class Index:
         """
         query, none = np.atleast_2d(query), self.vectors[:0]
         liked, unliked = (none if each is None else each for each in (liked, unliked))
-        wanted = np.vstack([unit(query.mean(0)), liked])
+        # Moved ahead of the averaging, which would tie it to whichever kind lay nearest.
+        pushed = REPULSION * unliked.sum(0) / max(len(unliked), 1)
+        wanted = np.vstack([unit(unit(query.mean(0)) + liked.sum(0) - pushed), liked])
         remoteness = self.vectors @ -unit(wanted.mean(0))
         if len(self.vectors) <= WHOLE_UP_TO:
             near, averaged = np.arange(len(self.vectors)), self._whole
@@ -79,7 +82,7 @@ class Index:
     def _distances(
         self, vectors: Floats, averaged: Floats, views: Floats, wanted: Floats, unliked: Floats
     ) -> Floats:
-        """`wanted` is the mean of the query's `views`, then the liked vectors."""
+        """`wanted` is the mean of the query's `views` after feedback, then the liked vectors."""
         examples = np.vstack([wanted, unliked])
         cosines = examples @ vectors.T
         plain = _chord(cosines)
