@@ -14,6 +14,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..imagery.placement import Points, near_longitude, parse_crs, reprojection
 from ..imagery.plan import Plan
+from ..outputs.reading import encoding_of
 from ..outputs.reproject import is_placed
 from ..protocol import AIRCRAFT_LAYER, PlaneSightError
 from .shapes import Shape, Sheet, blaming, envelope, shape_of_ring
@@ -70,9 +71,9 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
     """Read the named layer; else the file's only one, or the one called `aircraft`."""
     try:
         about, ids, geometries, columns = pyogrio.raw.read(
-            file, layer=layer or _only_layer(file), force_2d=True, return_fids=True
+            file, layer or _only_layer(file), encoding_of(file), force_2d=True, return_fids=True
         )
-    except DataLayerError as error:
+    except (DataLayerError, UnicodeError) as error:
         raise PlaneSightError(f"{file}: {error}") from error
     except DataSourceError as error:
         cause = "not a vector layer, nor COCO, DOTA, YOLO or Pascal VOC labels"

@@ -25,10 +25,15 @@ def layer_kinds(path: Path) -> dict[str, str | None]:
         raise PlaneSightError(f"{path}: not a vector file that can be read") from None
 
 
+def encoding_of(path: Path) -> str | None:
+    """A CSV file declares none, and pyogrio would take the locale's."""
+    return "utf-8" if path.suffix.lower() == ".csv" else None
+
+
 def read_layer(path: Path, name: str) -> Layer:
     """Whole numbers with NULL among them come as a masked array."""
     try:
-        about, _, wkb, values = pyogrio.raw.read(path, layer=name, force_2d=True)
+        about, _, wkb, values = pyogrio.raw.read(path, name, encoding_of(path), force_2d=True)
     except (DataSourceError, DataLayerError, UnicodeError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise PlaneSightError(f"{path}: its layer {name} can't be read ({cause})") from None

@@ -1,9 +1,13 @@
+import locale
+
 import numpy as np
 import pytest
 import shapely
 from PIL import Image
 from planesight.backend.demo.airfield import CRS, TRANSFORM
 from planesight.backend.labels.dataset import read_labels
+from planesight.backend.labels.vector import read_vector
+from planesight.backend.outputs.reading import read_layer
 from planesight.backend.protocol import PlaneSightError
 from rasterio import Affine
 
@@ -101,3 +105,11 @@ def test_earlier_finds_beside_a_raster_are_not_taken_for_its_labels(raster, tmp_
 def test_a_layer_that_cannot_be_labels_says_why(raster, tmp_path, shapes, message):
     with pytest.raises(PlaneSightError, match=message):
         read_labels([raster], write_layer(tmp_path / "l.gpkg", shapes))
+
+
+def test_a_csv_is_utf_8_whatever_the_locale(tmp_path, monkeypatch):
+    monkeypatch.setattr(locale, "getpreferredencoding", lambda *_: "cp1252")
+    file = tmp_path / "labels.csv"
+    file.write_text('WKT,class\n"POLYGON ((0 0,9 0,9 9,0 0))",aéronef\n', encoding="utf-8")
+    assert read_vector(file).kinds == ["aéronef"]
+    assert read_layer(file, "labels").columns["class"].tolist() == ["aéronef"]
