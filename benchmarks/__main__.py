@@ -6,6 +6,7 @@ parts (by default speed, search, analysis and review):
   accuracy    F1, false finds, headings, sizes and calibration, with the default settings
   exhaustive  those settings against --exhaustive in full precision
   search      indexing, a warm query, and a million entries beside FAISS
+  unseen      mAP of the shipped retriever on RSSCN7, through `planesight search`
   again       how often a search finds a shifted and turned place again
   analysis    compare, count and report on large results
   review      from a key to the next find, among 10,000
@@ -37,6 +38,7 @@ from . import (
     scenes,
     similar,
     speed,
+    unseen_scenes,
 )
 
 
@@ -69,6 +71,7 @@ def main() -> None:
         "accuracy": lambda: accuracy.measure(data, options.model, options.every),
         "exhaustive": lambda: accuracy.measure_cost_of_speed(data, options.model, options.every),
         "search": lambda: similar.measure(data, not options.no_qgis),
+        "unseen": lambda: unseen_scenes.measure(data),
         "again": lambda: found_again.measure(data),
         "analysis": analysis.measure,
         "review": review.measure,

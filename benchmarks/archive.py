@@ -4,7 +4,7 @@ import shutil
 import sys
 
 from . import WORKSPACE
-from .memory import _MEASURE
+from .memory import MEASURE
 from .processes import PLANESIGHT, detect_command, run
 from .report import print_table
 from .scenes import Data, airport
@@ -22,7 +22,7 @@ def measure(data: Data, scenes: int = 1000) -> None:
         folder.mkdir(exist_ok=True)
         for number in range(count):
             shutil.copy(scene, folder / f"{number}.tif")
-        output = run(sys.executable, "-c", _MEASURE, *detect_command(folder), "--device", "cpu")
+        output = run(sys.executable, "-c", MEASURE, *detect_command(folder), "--device", "cpu")
         taken_s, peak_mib = map(float, output.split())
         rows.append(
             (f"{count:,}", f"{peak_mib:.0f}", f"{taken_s:.1f}", f"{1e3 * taken_s / count:.0f}")

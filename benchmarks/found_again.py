@@ -48,6 +48,8 @@ def _shifted_and_turned(gallery: Path, folder: Path) -> tuple[str, str]:
             tiles.columns["source"][at],
             tiles.geometries[at].bounds,
         )
+        if Path(source).parent.name != "val":
+            continue  # The retriever has trained on the others, so they only distract.
         side, (heading, turn) = round(right - left), random.uniform(0, 2 * np.pi, 2)
         middle = np.array([left + right, -top - bottom]) / 2
         middle += side / 4 * np.array([np.cos(heading), np.sin(heading)])

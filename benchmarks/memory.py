@@ -8,7 +8,7 @@ from .report import print_table
 from .scenes import Data, size_mpx, wide_scene
 
 # A process inherits its parent's peak, so a small one starts the command and does the measuring.
-_MEASURE = """
+MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
@@ -33,7 +33,7 @@ def measure(data: Data, larger_mpx: float) -> None:
     for layout, pair in scenes(data, larger_mpx).items():
         peaks_mib = []
         for scene in pair:
-            output = run(sys.executable, "-c", _MEASURE, *detect_command(scene), "--device", "cpu")
+            output = run(sys.executable, "-c", MEASURE, *detect_command(scene), "--device", "cpu")
             taken_s, peak_mib = map(float, output.split())
             peaks_mib.append(peak_mib)
             size, growth = size_mpx(scene), peak_mib / peaks_mib[0] - 1

@@ -22,8 +22,7 @@ class RunButton(QWidget):
         self.button = primary_button(text)
         self.cancel_button = QPushButton("Cancel")
         self.error = Label(role="error")
-        self.status = Label("Starting")
-        self.status.setWordWrap(False)
+        self.status = Label("Starting", "quiet")
         self._bar = thin_bar()
         self._run: Run | None = None
         self._activity = ""
@@ -38,7 +37,7 @@ class RunButton(QWidget):
         grid.addWidget(self.cancel_button, 0, 1, 2, 1)
         grid.setColumnStretch(0, 1)
         face = QWidget()
-        face.setFixedHeight(round(2.4 * self.fontMetrics().height()))
+        face.setFixedHeight(round(2.5 * self.fontMetrics().height()))
         self._faces = QStackedLayout(face)
         self._faces.addWidget(self.button)
         self._faces.addWidget(busy)

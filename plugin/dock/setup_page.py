@@ -41,6 +41,8 @@ class SetupPage(QWidget):
             Label(_what_it_downloads(System())),
             Label(f"They go in {environment.environment_folder().parent}", "quiet"),
             6,
+            Label("Detection then runs on this computer. Your imagery is sent nowhere."),
+            6,
             self.runner,
             18,
             self._other_ways,
@@ -86,6 +88,5 @@ def _what_it_downloads(system: System) -> str:
     python = "Python, " if system.downloads_python() else ""
     return (
         f"Set up downloads {python}PyTorch, OpenVINO, rasterio and a few smaller libraries: about "
-        f"{system.download_gb():g} GB, and twice that on disk. QGIS itself is not changed.\n\n"
-        "Detection then runs on this computer. Your imagery is sent nowhere."
+        f"{system.download_gb():g} GB, and twice that on disk. QGIS itself is not changed."
     )

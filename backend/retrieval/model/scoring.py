@@ -93,7 +93,7 @@ def score_views(
     """`views` holds the vectors of each query's turns."""
     index = Index(vectors)
     rankings = (index.search(each, len(vectors))[0] for each in views)
-    as_searched = _score(zip(queries, rankings, strict=True), classes)
+    as_searched = score_rankings(zip(queries, rankings, strict=True), classes)
     plain = score_euclidean(vectors, classes, queries)
     return RetrievalScores(len(queries), len(vectors), plain, as_searched)
 
@@ -101,12 +101,13 @@ def score_views(
 def score_euclidean(vectors: Floats, classes: NDArray[np.str_], queries: Rows) -> Score:
     """By plain distance, between vectors of any size and length."""
     half_squares = (vectors**2).sum(1) / 2
-    return _score(
+    return score_rankings(
         ((row, np.argsort(half_squares - vectors @ vectors[row])) for row in queries), classes
     )
 
 
-def _score(rankings: Iterable[tuple[int, Rows]], classes: NDArray[np.str_]) -> Score:
+def score_rankings(rankings: Iterable[tuple[int, Rows]], classes: NDArray[np.str_]) -> Score:
+    """Each ranking is a query's row, and all the rows, best first."""
     labels, precisions = np.unique(classes, return_inverse=True)[1], []
     for query, rows in rankings:
         right = labels[rows[rows != query]] == labels[query]
