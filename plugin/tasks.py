@@ -23,6 +23,14 @@ _FLAGS = QgsTask.Flag.CanCancel | QgsTask.Flag.CancelWithoutPrompt | QgsTask.Fla
 _SHUT_DOWN_WAIT_MS = 5000
 
 
+def keep_task_threads() -> None:
+    """QGIS empties a CRS when the thread that first made it ends, as an idle one soon would.
+
+    The CRS still claims to be valid, but transforms no longer move anything to or from it.
+    """
+    QgsApplication.taskManager().threadPool().setExpiryTimeout(-1)
+
+
 class Feedback(QgsProcessingFeedback):
     """Keeps what a job says, for the dock to show."""
 

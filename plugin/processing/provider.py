@@ -5,6 +5,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from .. import ICON_PATH
 from ..network import main_manager
+from ..tasks import keep_task_threads
 from .add_to_gallery import AddToGallery
 from .compare_dates import CompareDates
 from .count_aircraft import CountAircraft
@@ -41,5 +42,6 @@ class Provider(QgsProcessingProvider):
 
     def loadAlgorithms(self) -> None:
         main_manager()
+        keep_task_threads()
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())

@@ -7,6 +7,7 @@ from planesight.plugin.dock.area_picker import Scope
 from planesight.plugin.dock.run_button import time_left
 from planesight.plugin.worker_client import WORKER
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsExpression,
@@ -68,6 +69,15 @@ def test_a_click_puts_polygons_on_the_labelled_aircraft_of_a_real_airport(
     tab.follow(project.addMapLayer(QgsRasterLayer(str(airport.path), "Airport")))
     labelled = [(x, y) for x, y, _ in airport.drawn]
     assert agreement(centres(search(qtbot, tab).aircraft), labelled, within_m=8) >= 0.93
+
+
+def test_a_result_keeps_its_crs_once_the_search_has_gone_idle(qtbot, tab):
+    QgsApplication.taskManager().threadPool().setExpiryTimeout(1)  # QGIS's own is 30 s
+    QgsApplication.processingRegistry().providerById("planesight").refreshAlgorithms()
+    QgsCoordinateReferenceSystem.invalidateCache()
+    layer = search(qtbot, tab).aircraft
+    qtbot.wait(200)
+    assert "UTM zone 31N" in layer.crs().toWkt()
 
 
 def test_the_slider_filters_without_the_backend(qtbot, tab):
