@@ -21,7 +21,8 @@ DATA = (
     "odd-numbered images and UC Merced. Most headings are model-labelled. Backbone: ImageNet."
 )
 TERMS = "For research and non-commercial use only, as its training data is."
-THRESHOLD = 0.5
+THRESHOLD = 0.6
+"""The highest at which F1 on `val` is still at its best, for the sake of fewer false finds."""
 
 
 def main(trained: Path, val: Path) -> None:

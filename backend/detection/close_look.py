@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from ..models.config import AIRCRAFT_IN_GLANCE_PX, AIRCRAFT_IN_WINDOW_PX, GLANCE_PX, WINDOW_PX
 from ..models.manifest import Calibration
 from ..models.views import BOX, LOGIT, SURENESS, Floats, Pixels, View, consensus, in_picture
 from .engine import Engine
@@ -13,34 +14,51 @@ from .places import chance
 
 TURNS = ((0.0, False), (90.0, True), (180.0, False), (270.0, True))
 """Each further look turns the window, so that it makes different mistakes."""
-HOPELESS_LOGIT = -2.0
-CERTAIN_LOGIT = 4.0
+HOPELESS_LOGIT = -1.0
+CERTAIN_LOGIT = 2.5
+CERTAIN_SURENESS = 0.7
 LEAST_MEASURED_PX = 12
 LEAST_SURENESS = 0.3
 
 
 def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
-    """An answer for each box. A doubtful or badly framed one is looked at again, and averaged."""
-    looks = np.full((len(TURNS), len(boxes), SURENESS + 1), np.nan)
-    answers: Floats = looks[0]
-    open_rows = np.arange(len(boxes))
+    """An answer for each box. Where a glance leaves doubt, wider looks are taken and averaged."""
+    if not len(boxes):
+        return np.empty((0, SURENESS + 1))
+    look, count = partial(_look, pixels, lanes.engine), lanes.engine.windows_a_call
+    glance = partial(look, GLANCE_PX, AIRCRAFT_IN_GLANCE_PX, TURNS[0])
+    answers = lanes.map_rows(glance, boxes, count)
+    looks = np.full((len(TURNS), *answers.shape), np.nan)
+    rows = np.arange(len(boxes))
     for number, turn in enumerate(TURNS):
-        if not len(open_rows):
+        rows = rows[_is_open(boxes, answers[rows])]
+        if not len(rows):
             break
-        look = partial(_look, pixels, lanes.engine, turn)
-        count = lanes.engine.windows_a_call
-        looks[number, open_rows] = lanes.map_rows(look, boxes[open_rows], count)
-        answers = consensus(looks)
-        misframed = _moved(boxes, answers[:, BOX])
-        unsure = (answers[:, LOGIT] < CERTAIN_LOGIT) | (answers[:, SURENESS] < 0.7) | misframed
-        open_rows = open_rows[(unsure & (answers[:, LOGIT] > HOPELESS_LOGIT))[open_rows]]
-        boxes = answers[:, BOX]
+        boxes = answers[rows, BOX]
+        wider = partial(look, WINDOW_PX, AIRCRAFT_IN_WINDOW_PX, turn)
+        looks[number, rows] = lanes.map_rows(wider, boxes, count)
+        answers[rows] = consensus(looks[:, rows])
     return answers
 
 
-def _look(pixels: Pixels, engine: Engine, turn: tuple[float, bool], boxes: Floats) -> Floats:
-    views = [View.of_box(box, *turn) for box in boxes]
-    return in_picture(engine.look(np.array([view.cut(pixels) for view in views])), views)
+def _look(
+    pixels: Pixels,
+    engine: Engine,
+    side_px: int,
+    shown_px: int,
+    turn: tuple[float, bool],
+    boxes: Floats,
+) -> Floats:
+    views = [View.of_box(box, *turn, shown_px) for box in boxes]
+    windows = np.array([view.cut(pixels, side_px) for view in views])
+    return in_picture(engine.look(windows), views, side_px)
+
+
+def _is_open(framed: Floats, answers: Floats) -> np.typing.NDArray[np.bool_]:
+    """Whether each answer is doubtful, or came from a badly framed window."""
+    logits = answers[:, LOGIT]
+    unsure = (logits < CERTAIN_LOGIT) | (answers[:, SURENESS] < CERTAIN_SURENESS)
+    return (unsure | _moved(framed, answers[:, BOX])) & (logits > HOPELESS_LOGIT)
 
 
 def _moved(before: Floats, after: Floats) -> np.typing.NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..engines.choice import wants_full_precision
-from ..models.config import CHIP_PX, PAPER_TILE_PX, WINDOW_PX
+from ..models.config import CHIP_PX, GLANCE_PX, PAPER_TILE_PX, WINDOW_PX
 from ..models.manifest import SHIPPED_DETECTOR, read_manifest
 from ..models.views import Floats
 from ..protocol import Progress, no_progress
@@ -47,6 +47,7 @@ class Detector:
             if self.manifest.config.looks_closely:
                 self.engine.scan(window)
                 self.engine.sift(window[None, :CHIP_PX, :CHIP_PX])
+                self.engine.look(window[None, :GLANCE_PX, :GLANCE_PX])
                 self.engine.look(window[None])
             else:
                 self.engine.survey(window)

@@ -1,12 +1,13 @@
-"""The detector's three graphs, derived from the PyTorch model."""
+"""The detector's graphs, derived from the PyTorch model."""
 
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor, nn
 
+from ..engines.int8 import WholePixels, round_to_int8
 from ..engines.tracing import save_graph
-from ..models.config import CHIP_PX, WINDOW_PX
+from ..models.config import CHIP_PX, GLANCE_PX, WINDOW_PX
 from ..models.weights import load_model
 
 
@@ -21,12 +22,20 @@ class _Method(nn.Module):
         return getattr(self.network, self.name)(images)
 
 
-def export_graphs(model: Path, folder: Path, chips_a_call: int, windows_a_call: int) -> None:
-    """Write `scan.xml`, `sift.xml` and `look.xml`, with their weights, into a folder."""
+def export_graphs(
+    model: Path, folder: Path, chips_a_call: int, windows_a_call: int, int8: bool
+) -> None:
+    """Write each graph, with its weights, into a folder."""
     network = load_model(model)
+    if int8:
+        round_to_int8(network.scout)
+        network.scout.stem.insert(0, WholePixels())
     for name, method, shape in (
-        ("scan", _Method(network.scout, "scan"), [1, -1, -1, 3]),
+        ("scan", _Method(network.scout, "places"), [1, -1, -1, 3]),
         ("sift", network.sifter, [chips_a_call, CHIP_PX, CHIP_PX, 3]),
-        ("look", _Method(network, "look"), [windows_a_call, WINDOW_PX, WINDOW_PX, 3]),
+        *(
+            (f"look-{side_px}", _Method(network, "look"), [windows_a_call, side_px, side_px, 3])
+            for side_px in (GLANCE_PX, WINDOW_PX)
+        ),
     ):
         save_graph(method, shape, folder / f"{name}.xml")

@@ -1,7 +1,11 @@
 """The detector's networks as OpenVINO graphs."""
 
+import platform
 from functools import cached_property
 from pathlib import Path
+
+import cv2
+import numpy as np
 
 from ..engines.graphs import Graphs
 from ..models.views import Pixels
@@ -25,14 +29,15 @@ class OpenVinoEngine:
         self.lanes, self.description = self._graphs.lanes, self._graphs.description
 
     def scan(self, tile: Pixels) -> tuple[Answers, Pixels]:
-        places, halved = self._graphs.run("scan", tile[None])
-        return places[0], halved[0]
+        # In the graph, halving would take longer than the whole network.
+        halved = cv2.resize(tile, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        return self._graphs.run("scan", tile[None])[0][0], np.asarray(halved, np.uint8)
 
     def sift(self, chips: Pixels) -> Answers:
         return self._graphs.run_filled("sift", chips, self.chips_a_call)
 
     def look(self, windows: Pixels) -> Answers:
-        return self._graphs.run_filled("look", windows, self.windows_a_call)
+        return self._graphs.run_filled(f"look-{windows.shape[1]}", windows, self.windows_a_call)
 
     def survey(self, tile: Pixels) -> Answers:
         return self._surveyor.survey(tile)
@@ -46,4 +51,5 @@ class OpenVinoEngine:
     def _export(self, folder: Path) -> None:
         from .export import export_graphs
 
-        export_graphs(self._model, folder, self.chips_a_call, self.windows_a_call)
+        int8 = not self._full_precision and platform.machine() in ("x86_64", "AMD64")
+        export_graphs(self._model, folder, self.chips_a_call, self.windows_a_call, int8)

@@ -32,7 +32,7 @@ class Graphs:
         precision = "bf16" if has_bf16 and not full_precision else "f32"
         self.lanes: int = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
         self.description = f"CPU ({self.lanes} cores, {precision})"
-        folder = _exported(made_from, export)
+        folder = _exported(made_from, export, full_precision)
         settings = {
             "INFERENCE_PRECISION_HINT": precision,
             "PERFORMANCE_HINT": "THROUGHPUT",
@@ -60,9 +60,11 @@ class Graphs:
         return answers[: len(images)]
 
 
-def _exported(made_from: Iterable[Path], export: Callable[[Path], None]) -> Path:
-    digest = hashlib.sha256(openvino.get_version().encode())
-    for file in (*made_from, Path(__file__).with_name("tracing.py")):
+def _exported(
+    made_from: Iterable[Path], export: Callable[[Path], None], full_precision: bool
+) -> Path:
+    digest = hashlib.sha256(f"{openvino.get_version()} {full_precision}".encode())
+    for file in (*made_from, *map(Path(__file__).with_name, ("tracing.py", "int8.py"))):
         digest.update(file.read_bytes())
     folder = cache_folder() / "graphs" / digest.hexdigest()[:20]
     if not folder.exists():

@@ -25,4 +25,9 @@ def save_graph(network: nn.Module, shape: Sequence[int], path: Path) -> None:
         graph = frontend.convert(frontend.load(decoder))
     graph.get_parameters()[0].set_element_type(openvino.Type.u8)
     graph.reshape(list(shape))
+    # OpenVINO only sees that a layer may run in 8 bits once its ranges are constants.
+    passes = importlib.import_module("openvino.passes")
+    folding = passes.Manager()
+    folding.register_pass(passes.ConstantFolding())
+    folding.run_passes(graph)
     openvino.save_model(graph, path, compress_to_fp16=False)

@@ -8,6 +8,8 @@ WINDOW_PX = 96
 """The side of the window in which the detector takes a close look at one place."""
 AIRCRAFT_IN_WINDOW_PX = 48
 """A window is scaled so that the longer side of the aircraft's box is about this."""
+GLANCE_PX, AIRCRAFT_IN_GLANCE_PX = 64, 44
+"""A tighter window, at under half the cost, which settles the plain cases."""
 CHIP_PX = 32
 """The side of the sifter's chip, which spans one and a half times its place."""
 PAPER_TILE_PX = 1024

@@ -14,7 +14,7 @@ from torchvision.models.detection.rpn import (
 from torchvision.ops import MultiScaleRoIAlign, roi_align
 
 from .backbone import DensePyramid
-from .config import WINDOW_PX, DetectorConfig
+from .config import DetectorConfig
 from .pose import FINEST_STRIDE_PX, PoseHead, decode_poses
 from .scout import Scout
 from .sifter import Sifter
@@ -111,11 +111,11 @@ class MSDenseNet(nn.Module):
 
     def central_proposals(self, batch: ImageList, levels: list[Tensor]) -> Tensor:
         """The best few proposals at the centre of each window: (N, proposals, 4)."""
-        count = len(batch.image_sizes)
+        count, side_px = len(batch.image_sizes), int(batch.image_sizes[0][0])
         objectness, deltas = concat_box_prediction_layers(*self.rpn.head(levels))
         first = ImageList(batch.tensors[:1], batch.image_sizes[:1])
         anchors = self.rpn.anchor_generator(first, [level[:1].float() for level in levels])[0]
-        off_centre = ((anchors[:, :2] + anchors[:, 2:] - WINDOW_PX) / 2).abs().amax(dim=1)
+        off_centre = ((anchors[:, :2] + anchors[:, 2:] - side_px) / 2).abs().amax(dim=1)
         # A neighbour parked wing to wing must not answer for the place in the middle.
         merit = objectness.float().view(count, -1) - (off_centre - CENTRE_REACH_PX).clamp(min=0) * 4
         best = merit.topk(PROPOSALS_A_WINDOW, dim=1).indices
@@ -123,7 +123,7 @@ class MSDenseNet(nn.Module):
         boxes: Tensor = self.rpn.box_coder.decode_single(
             deltas.flatten(0, 1), anchors[best.flatten()]
         )
-        return boxes.clamp(0, WINDOW_PX).view(count, PROPOSALS_A_WINDOW, 4)
+        return boxes.clamp(0, side_px).view(count, PROPOSALS_A_WINDOW, 4)
 
     def _judge(self, pooled: Tensor, proposals: Tensor) -> tuple[Tensor, Tensor]:
         classes, deltas = self.roi_heads.box_predictor(self.roi_heads.box_head(pooled))

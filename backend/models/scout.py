@@ -42,15 +42,15 @@ class Scout(nn.Module):
         return guesses
 
     def scan(self, images: Tensor) -> tuple[Tensor, Tensor]:
-        """Every cell's score, centre x, centre y and size in pixels: (N, cells, 4).
+        """The images' places, and the images at half size for the next pass."""
+        halved = avg_pool2d(images.permute(0, 3, 1, 2).float(), 2).round()
+        return self.places(images), halved.permute(0, 2, 3, 1).to(torch.uint8)
 
-        With them come the images at half size, for the next pass: here that costs least.
-        """
-        images = images.float()
-        halved = avg_pool2d(images.permute(0, 3, 1, 2), 2).permute(0, 2, 3, 1).to(torch.uint8)
+    def places(self, images: Tensor) -> Tensor:
+        """Every cell's score, centre x, centre y and size in pixels: (N, cells, 4)."""
         logit, dx, dy, log_size = self(images).float().unbind(1)
         columns = torch.ones_like(dx).cumsum(2) - 0.5
         rows = torch.ones_like(dy).cumsum(1) - 0.5
         x, y = (columns + dx) * SCOUT_STRIDE_PX, (rows + dy) * SCOUT_STRIDE_PX
         size = log_size.exp() * TYPICAL_SIZE_PX
-        return torch.stack([logit.sigmoid(), x, y, size], dim=-1).flatten(1, 2), halved
+        return torch.stack([logit.sigmoid(), x, y, size], dim=-1).flatten(1, 2)

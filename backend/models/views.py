@@ -29,10 +29,16 @@ class View:
     """The share of the window's resolution that survives, as if the imagery were coarser."""
 
     @classmethod
-    def of_box(cls, box: Floats, turn_deg: float = 0.0, mirror: bool = False) -> "View":
+    def of_box(
+        cls,
+        box: Floats,
+        turn_deg: float = 0.0,
+        mirror: bool = False,
+        shown_px: int = AIRCRAFT_IN_WINDOW_PX,
+    ) -> "View":
         """The close look at a box."""
         size_px = max(box[2] - box[0], box[3] - box[1], 4)
-        return cls((box[:2] + box[2:]) / 2, AIRCRAFT_IN_WINDOW_PX / size_px, turn_deg, mirror)
+        return cls((box[:2] + box[2:]) / 2, shown_px / size_px, turn_deg, mirror)
 
     @cached_property
     def matrix(self) -> Floats:
@@ -88,11 +94,13 @@ def chip(pixels: Pixels, x: float, y: float, size_px: float) -> Pixels:
     return np.frombuffer(small.tobytes(), np.uint8).reshape(CHIP_PX, CHIP_PX, 3)
 
 
-def in_picture(answers: NDArray[np.floating], views: Sequence[View]) -> Floats:
+def in_picture(
+    answers: NDArray[np.floating], views: Sequence[View], side_px: int = WINDOW_PX
+) -> Floats:
     """Answers to windows, in the pictures' own pixels. Boxes hold for quarter turns only."""
     answers = answers.astype(np.float64)
     for answer, view in zip(answers, views, strict=True):
-        points = (answer[1:7].reshape(3, 2) - WINDOW_PX / 2) @ view.inverse + view.centre
+        points = (answer[1:7].reshape(3, 2) - side_px / 2) @ view.inverse + view.centre
         answer[1:7] = *points[:2].min(axis=0), *points[:2].max(axis=0), *points[2]
         answer[7:9] /= view.scale
         answer[HEADING] = (answer[HEADING] - np.radians(view.turn_deg)) * (-1 if view.mirror else 1)

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..models.manifest import SHIPPED_DETECTOR
 
 FINE_TUNING_STEPS = 500
-IMAGENET_STEPS = 9000
+IMAGENET_STEPS = 6000
 PAPER_STEPS = 70_000
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...models.views import Pixels
 from .manifest import Design
 
-PRESET_STEPS = {"planesight": 2000, "paper": 600}
+PRESET_STEPS = {"planesight": 1600, "paper": 600}
 
 
 @dataclass(frozen=True)
