@@ -14,14 +14,13 @@ from .places import chance
 
 TURNS = ((0.0, False), (90.0, True), (180.0, False), (270.0, True))
 """Each further look turns the window, so that it makes different mistakes."""
-HOPELESS_LOGIT = -1.0
 CERTAIN_LOGIT = 2.5
 CERTAIN_SURENESS = 0.7
 LEAST_MEASURED_PX = 12
 LEAST_SURENESS = 0.3
 
 
-def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
+def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes, hopeless_logit: float) -> Floats:
     """An answer for each box. Where a glance leaves doubt, wider looks are taken and averaged."""
     if not len(boxes):
         return np.empty((0, SURENESS + 1))
@@ -31,7 +30,7 @@ def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes) -> Floats:
     looks = np.full((len(TURNS), *answers.shape), np.nan)
     rows = np.arange(len(boxes))
     for number, turn in enumerate(TURNS):
-        rows = rows[_is_open(boxes, answers[rows])]
+        rows = rows[_is_open(boxes, answers[rows]) & (answers[rows, LOGIT] > hopeless_logit)]
         if not len(rows):
             break
         boxes = answers[rows, BOX]
@@ -56,28 +55,28 @@ def _look(
 
 def _is_open(framed: Floats, answers: Floats) -> np.typing.NDArray[np.bool_]:
     """Whether each answer is doubtful, or came from a badly framed window."""
-    logits = answers[:, LOGIT]
-    unsure = (logits < CERTAIN_LOGIT) | (answers[:, SURENESS] < CERTAIN_SURENESS)
-    return (unsure | _moved(framed, answers[:, BOX])) & (logits > HOPELESS_LOGIT)
+    unsure = (answers[:, LOGIT] < CERTAIN_LOGIT) | (answers[:, SURENESS] < CERTAIN_SURENESS)
+    return unsure | _moved(framed, answers[:, BOX])
 
 
 def _moved(before: Floats, after: Floats) -> np.typing.NDArray[np.bool_]:
-    size = _sizes(before)
+    size = sizes_of(before)
     shift = np.abs((after - before).reshape(-1, 2, 2).mean(axis=1)).max(axis=1)
     moved: np.typing.NDArray[np.bool_] = (shift > 0.15 * size) | (
-        np.abs(np.log(_sizes(after) / size)) > 0.22
+        np.abs(np.log(sizes_of(after) / size)) > 0.22
     )
     return moved
 
 
-def _sizes(boxes: Floats) -> Floats:
+def sizes_of(boxes: Floats) -> Floats:
+    """Each box's longer side."""
     sizes: Floats = (boxes[:, 2:] - boxes[:, :2]).max(axis=1).clip(min=1)
     return sizes
 
 
 def smallness(boxes: Floats) -> Floats:
     """How many times each box's size has been halved from 32 px."""
-    return np.log2(32 / _sizes(boxes)).clip(min=0)
+    return np.log2(32 / sizes_of(boxes)).clip(min=0)
 
 
 def as_finds(answers: Floats, calibration: Calibration) -> Finds:
@@ -86,5 +85,5 @@ def as_finds(answers: Floats, calibration: Calibration) -> Finds:
     logits = calibration.slope * answers[:, LOGIT] + calibration.bias
     poses = answers[:, 5:10].copy()
     poses[:, 4] = np.degrees(poses[:, 4]) % 360
-    poses[(_sizes(boxes) < LEAST_MEASURED_PX) | (answers[:, SURENESS] < LEAST_SURENESS)] = np.nan
+    poses[(sizes_of(boxes) < LEAST_MEASURED_PX) | (answers[:, SURENESS] < LEAST_SURENESS)] = np.nan
     return Finds(chance(logits - calibration.small_doubt * smallness(boxes)), boxes, poses)

@@ -13,19 +13,19 @@ from ..models.config import CHIP_PX, GLANCE_PX, PAPER_TILE_PX, WINDOW_PX
 from ..models.manifest import SHIPPED_DETECTOR, read_manifest
 from ..models.views import Floats
 from ..protocol import Progress, no_progress
-from .close_look import as_finds, look_closely
+from .close_look import as_finds
 from .engine import open_engine
 from .finds import Finds
 from .lanes import Lanes
 from .merge import distinct_aircraft, distinct_places
-from .places import scouted, sifted, surveyed, surveyed_from_afar
+from .neighbours import FAINT_SCORE, look_along_rows
+from .places import NO_PLACES, scouted, sifted, surveyed, surveyed_from_afar
 from .swaths import Canvas, Swath, swaths
 
 WINDOW_MARGIN_PX = 256
 """Room round a swath's core for the window on an 80 m airliner at 0.5 m."""
 SURVEY_THRESHOLD = 0.05
 SAME_LEAD_OVERLAP = 0.45
-SAME_PLACE_OVERLAP = 0.35
 PAPER_OVERLAP = 0.5
 
 
@@ -81,12 +81,13 @@ class Detector:
             if exhaustive:
                 ways = (surveyed, surveyed_from_afar)
                 places = np.concatenate([way(swath, lanes, SURVEY_THRESHOLD) for way in ways])
+                leads = NO_PLACES
             else:
-                places = scouted(swath, lanes, self.manifest.scout_threshold)
-                places = distinct_places(places, SAME_LEAD_OVERLAP)
+                least = self.manifest.scout_threshold
+                leads = scouted(swath, lanes, min(least, FAINT_SCORE))
+                places = distinct_places(leads[leads[:, 0] >= least], SAME_LEAD_OVERLAP)
                 places = sifted(places, swath.pixels, lanes, self.manifest.sifter_threshold)
-            boxes = distinct_places(places, SAME_PLACE_OVERLAP)[:, 1:]
-            return look_closely(swath.pixels, boxes, lanes)
+            return look_along_rows(swath.pixels, places, leads, lanes)
 
         margin_px = PAPER_TILE_PX // 2 if exhaustive else WINDOW_MARGIN_PX
         finds = as_finds(
