@@ -6,10 +6,22 @@ import numpy as np
 
 from ..models.config import AIRCRAFT_IN_GLANCE_PX, AIRCRAFT_IN_WINDOW_PX, GLANCE_PX, WINDOW_PX
 from ..models.manifest import Calibration
-from ..models.views import BOX, LOGIT, SURENESS, Floats, Pixels, View, consensus, in_picture
+from ..models.views import (
+    BOX,
+    HEADING,
+    LOGIT,
+    POSE,
+    SURENESS,
+    Floats,
+    Pixels,
+    View,
+    consensus,
+    in_picture,
+)
 from .engine import Engine
 from .finds import Finds
 from .lanes import Lanes
+from .merge import distinct_places
 from .places import chance
 
 TURNS = ((0.0, False), (90.0, True), (180.0, False), (270.0, True))
@@ -17,11 +29,13 @@ TURNS = ((0.0, False), (90.0, True), (180.0, False), (270.0, True))
 CERTAIN_LOGIT = 2.5
 CERTAIN_SURENESS = 0.7
 LEAST_MEASURED_PX = 12
+SAME_ANSWER_OVERLAP = 0.75
+LEAST_REMEASURED_PX = 48
 LEAST_SURENESS = 0.3
 
 
 def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes, hopeless_logit: float) -> Floats:
-    """An answer for each box. Where a glance leaves doubt, wider looks are taken and averaged."""
+    """The answers to boxes. Where a glance leaves doubt, wider looks are taken and averaged."""
     if not len(boxes):
         return np.empty((0, SURENESS + 1))
     look, count = partial(_look, pixels, lanes.engine), lanes.engine.windows_a_call
@@ -37,7 +51,24 @@ def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes, hopeless_logit: fl
         wider = partial(look, WINDOW_PX, AIRCRAFT_IN_WINDOW_PX, turn)
         looks[number, rows] = lanes.map_rows(wider, boxes, count)
         answers[rows] = consensus(looks[:, rows])
+
+    answers = distinct_places(answers, SAME_ANSWER_OVERLAP)
+    is_large = sizes_of(answers[:, BOX]) >= LEAST_REMEASURED_PX
+    if (rows := np.flatnonzero(is_large & (answers[:, LOGIT] > 0))).size:
+        remeasure = partial(_nose_up, pixels, lanes.engine)
+        answers[rows, POSE] = lanes.map_rows(remeasure, answers[rows, POSE], count)
     return answers
+
+
+def _nose_up(pixels: Pixels, engine: Engine, poses: Floats) -> Floats:
+    """Poses measured again with the nose up, so that they hold however the imagery is turned."""
+    views = [
+        View(pose[:2], AIRCRAFT_IN_WINDOW_PX / pose[2:4].max(), -np.degrees(pose[4]))
+        for pose in poses
+    ]
+    again = in_picture(engine.look(np.array([view.cut(pixels) for view in views])), views)
+    agrees = (again[:, LOGIT] > 0) & (np.cos(again[:, HEADING] - poses[:, 4]) > 0.9)
+    return np.where(agrees[:, None], again[:, POSE], poses)
 
 
 def _look(

@@ -19,7 +19,7 @@ from .finds import Finds
 from .lanes import Lanes
 from .merge import distinct_aircraft, distinct_places
 from .neighbours import FAINT_SCORE, look_along_rows
-from .places import NO_PLACES, scouted, sifted, surveyed, surveyed_from_afar
+from .places import NO_PLACES, promising, scouted, sifted, surveyed, surveyed_from_afar
 from .swaths import Canvas, Swath, swaths
 
 WINDOW_MARGIN_PX = 256
@@ -85,7 +85,7 @@ class Detector:
             else:
                 least = self.manifest.scout_threshold
                 leads = scouted(swath, lanes, min(least, FAINT_SCORE))
-                places = distinct_places(leads[leads[:, 0] >= least], SAME_LEAD_OVERLAP)
+                places = distinct_places(promising(leads, least), SAME_LEAD_OVERLAP)
                 places = sifted(places, swath.pixels, lanes, self.manifest.sifter_threshold)
             return look_along_rows(swath.pixels, places, leads, lanes)
 

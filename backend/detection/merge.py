@@ -15,7 +15,7 @@ SAME_AIRCRAFT_OVERLAP = 0.55
 
 def distinct_places(places: Floats, most_overlap: float) -> Floats:
     """Ordinary suppression: by falling score, at an intersection over union of `most_overlap`."""
-    boxes = places[:, 1:]
+    boxes = places[:, 1:5]
     areas = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1)
 
     def clash(one: Rows, other: Rows) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Aircraft stand in rows of their own kind, so beside one even a faint lead is worth a look."""
+"""Aircraft stand in rows of their own kind, so beside a small one even a faint lead is worth a look."""
 
 import numpy as np
 import shapely
@@ -7,6 +7,7 @@ from ..models.views import BOX, LOGIT, Floats, Pixels
 from .close_look import look_closely, sizes_of
 from .lanes import Lanes
 from .merge import distinct_places
+from .places import LARGE_LEAD_PX
 
 FAINT_SCORE = 0.12
 """The scout's least for such a lead. It need not pass the sifter."""
@@ -17,15 +18,13 @@ SAME_SPOT = 0.45
 """In sizes too: a lead this near to a place that was judged is that place."""
 SAME_PLACE_OVERLAP = 0.35
 ROUNDS = 4
-LARGEST_PX = 48
-"""The scout and the sifter hardly ever lose a larger aircraft."""
 HOPELESS_LOGIT, HOPELESS_BESIDE_AIRCRAFT = -1.0, -2.5
 """A place that scores under this is not looked at again."""
 
 
 def look_along_rows(pixels: Pixels, places: Floats, leads: Floats, lanes: Lanes) -> Floats:
     """Answers for the places, then for the `leads` beside each aircraft that those turn up."""
-    answers, leads = [], leads[sizes_of(leads[:, 1:]) < LARGEST_PX]
+    answers, leads = [], leads[sizes_of(leads[:, 1:]) < LARGE_LEAD_PX]
     for hopeless_logit in (HOPELESS_LOGIT, *[HOPELESS_BESIDE_AIRCRAFT] * ROUNDS):
         boxes = distinct_places(places, SAME_PLACE_OVERLAP)[:, 1:]
         answers.append(latest := look_closely(pixels, boxes, lanes, hopeless_logit))

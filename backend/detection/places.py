@@ -14,6 +14,9 @@ SCOUT_SLACK_PX = 64
 """Scouted beyond a swath's core, so that an aircraft on its edge is seen nearly whole."""
 TILE_MARGIN_PX = 16
 SHAPE_STEP_PX = 32
+LARGE_LEAD_PX, LARGE_LEAD_BAR = 48, 0.8
+ORDINARY_LEAD_SCORE, SCOUT_TRUST = 0.36, 20.0
+"""Each tenth that a lead scores above this adds 2 to the sifter's logit."""
 NO_PLACES = np.empty((0, 5))
 
 
@@ -56,15 +59,23 @@ def _scout_level(pixels: Pixels, lanes: Lanes, threshold: float) -> tuple[Floats
     return np.concatenate(lanes.map(scout, list(tiles))), halved
 
 
+def promising(leads: Floats, threshold: float) -> Floats:
+    """Large leads come from shrunken copies, so they are few, and a lower bar costs little."""
+    is_large = leads[:, 3] - leads[:, 1] >= LARGE_LEAD_PX
+    kept: Floats = leads[leads[:, 0] >= threshold * np.where(is_large, LARGE_LEAD_BAR, 1)]
+    return kept
+
+
 def sifted(places: Floats, pixels: Pixels, lanes: Lanes, threshold: float) -> Floats:
-    """The places that pass the sifter, with its scores."""
+    """The places that pass the sifter, with its scores. A sure scout outweighs its doubts."""
 
     def sift(some: Floats) -> Floats:
         chips = [
             chip(pixels, (left + right) / 2, (top + bottom) / 2, right - left)
             for _, left, top, right, bottom in some.tolist()
         ]
-        return chance(lanes.engine.sift(np.stack(chips)).astype(np.float64))
+        trust = SCOUT_TRUST * (some[:, 0] - ORDINARY_LEAD_SCORE).clip(min=0)
+        return chance(lanes.engine.sift(np.stack(chips)) + trust)
 
     if not len(places):
         return places
