@@ -1,4 +1,4 @@
-"""Aircraft stand in rows of their own kind, so beside a small one even a faint lead is worth a look."""
+"""Aircraft stand in rows of their kind, so beside a small one a faint lead is worth a look."""
 
 import numpy as np
 import shapely

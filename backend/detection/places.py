@@ -14,9 +14,9 @@ SCOUT_SLACK_PX = 64
 """Scouted beyond a swath's core, so that an aircraft on its edge is seen nearly whole."""
 TILE_MARGIN_PX = 16
 SHAPE_STEP_PX = 32
-LARGE_LEAD_PX, LARGE_LEAD_BAR = 48, 0.8
-ORDINARY_LEAD_SCORE, SCOUT_TRUST = 0.36, 20.0
-"""Each tenth that a lead scores above this adds 2 to the sifter's logit."""
+LARGE_LEAD_PX, LARGE_LEAD_BAR = 48, 0.45
+ORDINARY_LEAD_SCORES, SCOUT_TRUST = (0.3, 0.36), 20.0
+"""Each tenth that a lead scores above or below these moves the sifter's logit by 2."""
 NO_PLACES = np.empty((0, 5))
 
 
@@ -67,14 +67,14 @@ def promising(leads: Floats, threshold: float) -> Floats:
 
 
 def sifted(places: Floats, pixels: Pixels, lanes: Lanes, threshold: float) -> Floats:
-    """The places that pass the sifter, with its scores. A sure scout outweighs its doubts."""
+    """The places that pass the sifter, scored by it and the scout together."""
 
     def sift(some: Floats) -> Floats:
         chips = [
             chip(pixels, (left + right) / 2, (top + bottom) / 2, right - left)
             for _, left, top, right, bottom in some.tolist()
         ]
-        trust = SCOUT_TRUST * (some[:, 0] - ORDINARY_LEAD_SCORE).clip(min=0)
+        trust = SCOUT_TRUST * (some[:, 0] - some[:, 0].clip(*ORDINARY_LEAD_SCORES))
         return chance(lanes.engine.sift(np.stack(chips)) + trust)
 
     if not len(places):
