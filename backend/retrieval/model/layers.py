@@ -87,9 +87,9 @@ class AdaptedConv(nn.Module):
         kernel, norm = self.kernel, self.norm
         if self.rank:
             kernel = kernel + self.unit * torch.tensordot(self.up[:, :, 0, 0], self.down, 1)
-        assert norm.running_mean is not None and norm.running_var is not None
+        mean, variance = norm.get_buffer("running_mean"), norm.get_buffer("running_var")
         kernel, bias = fuse_conv_bn_weights(
-            kernel, None, norm.running_mean, norm.running_var, norm.eps, norm.weight, norm.bias
+            kernel, None, mean, variance, norm.eps, norm.weight, norm.bias
         )
         self._merged = kernel.data.contiguous(memory_format=torch.channels_last), bias.data
 
