@@ -16,7 +16,7 @@ from .scenes import Data
 
 QUERIES = 300
 TOP = 5
-_SCENES = 11  # of 458 tiles each
+_SCENES = 12  # of some 455 tiles each
 _TERMINAL = shapely.box(860, -715, 1485, -145)  # the main hall in airbus-a1
 
 

@@ -2,7 +2,8 @@
 
 Euclidean distance finds the same place; it is less sure of the same kind of place. So each vector
 is also averaged with its nearest neighbours, which draws a kind together, and an entry's distance
-is a geometric mean of the two: plain and averaged. The query's own picture stays at 0.
+is a geometric mean of the two: plain and averaged. The query's own picture stays at 0, and
+its very nearest entries always lead.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ NEIGHBOURHOOD = 1024
 NEIGHBOURS = 20
 ENTRIES_A_NEIGHBOUR = 40
 """A small gallery has few of each kind, so it gets fewer neighbours."""
+SAME_PLACE = 2
 ROUNDS = 3
 PLAIN_SHARE = 0.35
 REPULSION = 0.4
@@ -91,6 +93,8 @@ class Index:
         if self._neighbours:
             nearest = _nearest(cosines, self._neighbours)
             by_kind = _chord(unit(averaged[nearest].sum(1)) @ averaged.T)
+            # The very nearest may be the same place, whatever kind their neighbours make them.
+            np.put_along_axis(by_kind, _nearest(cosines, min(SAME_PLACE, self._neighbours)), 0, 1)
             each = plain**PLAIN_SHARE * (by_kind + 0.1) ** (1 - PLAIN_SHARE)
         like = each[: len(wanted)]
         distances: Floats = (like.mean(0) + like.min(0)) / 2
@@ -117,7 +121,9 @@ def _nearest(cosines: Floats, count: int) -> Rows:
 
 def _least(values: Floats, count: int) -> Rows:
     """The rows of the `count` least values, rising, and by row where they tie."""
-    rows = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
+    # Some of the values give a bound that is no lower, and much sooner than a million would.
+    some = values[:: max(len(values) // (128 * count), 1)]
+    rows = np.flatnonzero(values <= np.partition(some, count - 1)[count - 1])
     return rows[np.argsort(values[rows], kind="stable")[:count]]
 
 

@@ -42,6 +42,13 @@ def test_any_turn_of_the_query_finds_its_twin():
     assert (rows[0], distances[0]) == (7, 0)
 
 
+def test_a_place_leads_though_its_neighbours_are_of_another_kind_than_the_querys():
+    vectors = kinds(1000, noise=0.5)
+    place = unit(vectors[0::5].mean(0) + 1.3 * vectors[1::5].mean(0))
+    other_view = unit(1.3 * vectors[0::5].mean(0) + vectors[1::5].mean(0))
+    assert Index(np.vstack([vectors, place])).search(other_view, 1)[0] == [1000]
+
+
 def test_neighbours_bring_a_kind_together():
     vectors, queries = kinds(1000), np.arange(50)
     classes = (np.arange(1000) % 5).astype(str)
