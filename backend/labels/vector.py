@@ -84,6 +84,11 @@ def read_vector(file: Path, layer: str | None = None) -> VectorLabels:
     if file.suffix.lower() in (".geojson", ".json"):
         _require_every_feature(file, len(ids))
 
+    if file.suffix.lower() == ".csv":
+        # A spreadsheet saves a row that was emptied as a line of commas.
+        filled = np.array([any(map(_text, row)) for row in zip(*columns, strict=True)], bool)
+        ids, geometries, columns = ids[filled], geometries[filled], [c[filled] for c in columns]
+
     fields = dict(zip(about["fields"], columns, strict=True))
     polygons = shapely.from_wkb(geometries, on_invalid="fix")
     return labels_of(file, about["crs"], polygons, fields, [f"{file}, feature {n}" for n in ids])
@@ -120,8 +125,12 @@ def _require_every_feature(geojson: Path, read: int) -> None:
 
 def _kind(value: object) -> str:
     """A polygon whose class was left blank is an aircraft, as in a layer with no classes."""
+    return _text(value) or AIRCRAFT_LAYER
+
+
+def _text(value: object) -> str:
     text = str(value).strip()
-    return AIRCRAFT_LAYER if text in ("", "None", "nan") else text
+    return "" if text in ("None", "nan") else text
 
 
 def _only_layer(file: Path) -> str:

@@ -113,3 +113,15 @@ def test_a_csv_is_utf_8_whatever_the_locale(tmp_path, monkeypatch):
     file.write_text('WKT,class\n"POLYGON ((0 0,9 0,9 9,0 0))",aéronef\n', encoding="utf-8")
     assert read_vector(file).kinds == ["aéronef"]
     assert read_layer(file, "labels").columns["class"].tolist() == ["aéronef"]
+
+
+def test_a_csvs_blank_rows_are_passed_over_but_a_row_that_lost_its_shape_is_not(tmp_path):
+    file, labels = (
+        tmp_path / "labels.csv",
+        'WKT,class\n,\n"POLYGON ((0 0,9 0,9 9,0 0))",jet\n\n ,\n',
+    )
+    file.write_text(labels)
+    assert read_vector(file).kinds == ["jet"]
+    file.write_text(f"{labels},jet\n")
+    with pytest.raises(PlaneSightError, match="its shape is missing"):
+        read_vector(file)
