@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
@@ -66,16 +66,16 @@ def _update(path: Path, layers: Sequence[Layer], overwrite: bool) -> list[str]:
         for _ in range(3):
             with draft_of(path) as draft:
                 version = original.execute("PRAGMA data_version").fetchone()
-                with _connect(draft) as copy:
+                with _connect_to_draft(draft) as copy:
                     original.backup(copy, progress=_stop_if_locked)
                 require_room(path, contents(draft) or {}, [one.name for one in layers], overwrite)
-                with _connect(draft) as copy, copy:
+                with _connect_to_draft(draft) as copy, copy:
                     kept = {layer.name: keep_if_edited(copy, layer.name) for layer in layers}
                 _add_layers(draft, layers)
                 # Waits out any writer, whose changes the copy would otherwise undo.
                 original.executescript("BEGIN IMMEDIATE; ROLLBACK")
                 if original.execute("PRAGMA data_version").fetchone() == version:
-                    with _connect(draft) as copy:
+                    with _connect_to_draft(draft) as copy:
                         copy.backup(original, progress=_stop_if_locked)
                     return [
                         f"{path}: the layer {old} had been changed by hand, and is kept as {new}"
@@ -89,7 +89,7 @@ def _add_layers(draft: Path, layers: Sequence[Layer]) -> None:
     for layer in layers:
         coded = replace(layer, crs_wkt=_unmistakable(layer.crs_wkt))
         write_with_ogr(draft, coded, "GPKG", OVERWRITE="YES")  # also a name in another case
-    with _connect(draft) as database, database:
+    with _connect_to_draft(draft) as database, database:
         # GDAL finishes its work as it closes the file, and reports no failure from there.
         for layer in layers:
             shapes = layer.geometries
@@ -126,6 +126,14 @@ def _unmistakable(crs_wkt: str | None) -> str | None:
 
 def _connect(path: Path) -> "closing[sqlite3.Connection]":
     return closing(sqlite3.connect(path, timeout=LOCK_PATIENCE_S))
+
+
+@contextmanager
+def _connect_to_draft(draft: Path) -> Iterator[sqlite3.Connection]:
+    """A crash loses a draft anyway, so it need not wait for the disk."""
+    with _connect(draft) as database:
+        database.execute("PRAGMA synchronous = OFF")
+        yield database
 
 
 def _stop_if_locked(status: int, remaining: int, total: int) -> None:

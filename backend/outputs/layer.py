@@ -1,7 +1,8 @@
 """A table of features, ready to be written in any format."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
@@ -11,6 +12,8 @@ import numpy as np
 import pyogrio
 import shapely
 from numpy.typing import NDArray
+
+_SYNCHRONOUS = "OGR_SQLITE_SYNCHRONOUS"
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Layer:
 def write_with_ogr(target: Path | BytesIO, layer: Layer, driver: str, **options: str) -> None:
     """Writes all of a layer's features in one call."""
     columns = layer.columns.values()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _not_waiting_for_the_disk():
         warnings.filterwarnings("ignore", "'crs' was not provided|No SRS set")  # plain pictures
         pyogrio.raw.write(
             target if isinstance(target, BytesIO) else str(target),
@@ -52,3 +55,14 @@ def write_with_ogr(target: Path | BytesIO, layer: Layer, driver: str, **options:
             crs=layer.crs_wkt,
             layer_options=options,
         )
+
+
+@contextmanager
+def _not_waiting_for_the_disk() -> Iterator[None]:
+    """OGR only ever writes drafts, which reach the disk once, when they are whole."""
+    before = pyogrio.get_gdal_config_option(_SYNCHRONOUS)
+    pyogrio.set_gdal_config_options({_SYNCHRONOUS: False})
+    try:
+        yield
+    finally:
+        pyogrio.set_gdal_config_options({_SYNCHRONOUS: before})
