@@ -5,14 +5,14 @@ from pathlib import Path
 
 from planesight.backend.demo.airfield import write_airfield
 
-DATES = ("2024-05-01", "2024-05-08")
+AWAY_ON = {"2024-05-01": {1, 9, 17}, "2024-05-08": {4, 7, 14, 23}}
 
 
 def draw_dates(folder: Path) -> list[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"synthetic-{day}.tif" for day in DATES]
-    for seed, path in enumerate(paths):
-        write_airfield(path, seed)
+    paths = [folder / f"synthetic-{day}.tif" for day in AWAY_ON]
+    for seed, (path, away) in enumerate(zip(paths, AWAY_ON.values(), strict=True)):
+        write_airfield(path, seed, away)
     return paths
 
 

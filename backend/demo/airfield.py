@@ -1,5 +1,6 @@
 """A synthetic airfield, drawn to look like a 0.5 m aerial photograph. No such place exists."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,9 +45,9 @@ class _Parked:
     plan_heading_deg: float
 
 
-def write_airfield(path: Path, seed: int = 0) -> list[Aircraft]:
+def write_airfield(path: Path, seed: int = 0, away: Container[int] = ()) -> list[Aircraft]:
     """Write the airfield as a GeoTIFF, and return its aircraft."""
-    picture, aircraft = draw_airfield(seed)
+    picture, aircraft = draw_airfield(seed, away)
     grid = {"width": picture.width, "height": picture.height, "crs": CRS, "transform": TRANSFORM}
     with rasterio.open(
         path, "w", "GTiff", count=3, dtype="uint8", tiled=True, photometric="RGB", **grid
@@ -56,8 +57,11 @@ def write_airfield(path: Path, seed: int = 0) -> list[Aircraft]:
     return aircraft
 
 
-def draw_airfield(seed: int = 0) -> tuple[Image.Image, list[Aircraft]]:
-    """The picture and its aircraft. The seed changes the aircraft and the wear, not the plan."""
+def draw_airfield(seed: int = 0, away: Container[int] = ()) -> tuple[Image.Image, list[Aircraft]]:
+    """The picture and its aircraft. The seed changes the aircraft and the wear, not the plan.
+
+    `away` numbers the aircraft that are left out.
+    """
     rng = np.random.default_rng(seed)
     fleet = _fleet(rng)
     canvas = Canvas(rng, GRASS)
@@ -72,7 +76,7 @@ def draw_airfield(seed: int = 0) -> tuple[Image.Image, list[Aircraft]]:
 
     picture = _weathered(canvas)
     aircraft = []
-    for parked in fleet:
+    for parked in (each for number, each in enumerate(fleet) if number not in away):
         figure, (column, row) = parked.figure, to_picture((parked.u, parked.v))
         heading_deg = (parked.plan_heading_deg + PLAN_TURN_DEG) % 360
         paint(picture, figure, (column, row), heading_deg, GSD_M, SUN, rng)
