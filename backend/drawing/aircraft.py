@@ -35,16 +35,21 @@ KINDS = {
                          (10, 33), (.27, .38), rear_engines=True, military=.03),
     "turboprop": Kind((11, 36), (.95, 1.4), (.09, .14), (.28, .41), (.11, .17), (.055, .09),
                       (0, 6), (.3, .5), wing_engines=(1, 1, 2), military=.4),
-    "light": Kind((6.8, 10), (1.15, 1.5), (.12, .16), (.2, .29), (.17, .23), (.11, .19),
+    "light": Kind((6.8, 11), (1.1, 1.5), (.12, .17), (.17, .33), (.17, .23), (.11, .19),
                   (0, 4), (.36, .48), wing_engines=(0, 0, 0, 1), military=.03),
     "fighter": Kind((13, 22), (.58, .78), (.11, .19), (.38, .5), (.3, .38), (.06, .1),
                     (28, 48), (.36, .48), military=.9),
     "delta": Kind((13, 20), (.55, .72), (.1, .14), (.3, .42), (.5, .56), (.02, .05),
                   (53, 60), (.0, .0), military=.9),
+    "swing wing": Kind((18, 44), (.5, .64), (.11, .17), (.3, .42), (.3, .4), (.05, .08),
+                       (56, 64), (.32, .5), military=.85),
+    "trainer": Kind((9, 17), (.8, 1.15), (.1, .15), (.33, .44), (.19, .26), (.09, .15),
+                    (0, 14), (.34, .46), wing_engines=(0, 0, 1), military=.55),
     "bomber": Kind((35, 54), (.95, 1.2), (.06, .085), (.24, .35), (.17, .24), (.04, .07),
                    (32, 39), (.3, .36), wing_engines=(0, 2, 2), military=.8),
 }
 # fmt: on
+COMBAT_KINDS = ("fighter", "delta", "swing wing")
 MILITARY_SKINS = (
     (150, 156, 162),
     (105, 112, 120),
@@ -54,6 +59,7 @@ MILITARY_SKINS = (
     (140, 168, 186),
     (170, 158, 130),
 )  # fmt: skip
+SOOT = (84, 80, 76)
 LIVERIES = (
     (28, 58, 132),
     (184, 36, 40),
@@ -75,7 +81,7 @@ def random_aircraft(kind: str, rng: np.random.Generator) -> Figure:
     )  # fmt: skip
     sweep = np.tan(np.radians(rng.uniform(*shape.sweep_deg)))
     skin, wing_skin, trim = _colours(shape, rng)
-    combat = kind in ("fighter", "delta")
+    combat = kind in COMBAT_KINDS
 
     parts = []
     for pair in range(rng.choice(shape.wing_engines)):
@@ -102,6 +108,8 @@ def random_aircraft(kind: str, rng: np.random.Generator) -> Figure:
     parts.append(Part(_cockpit(kind, length, body), _shade((52, 62, 74), rng)))
     if kind == "light" and rng.random() < 0.55:
         parts.append(wing)
+    if rng.random() < 0.35:
+        parts += _pair(_wing_marking(wing.points, rng), trim if rng.random() < 0.5 else SOOT)
     fin = tube(length * 0.82, length * 0.17, body * rng.uniform(0.15, 0.4), 0.3, 0.3)
     parts += _pair(fin + (body / 2, 0), trim) if combat and tail_span else [Part(fin, trim)]
     return Figure(parts, height_m=length * rng.uniform(0.08, 0.16))
@@ -114,8 +122,16 @@ def _wing(front: float, span: float, root: float, tip: float, sweep: float) -> P
     return mirrored([(0, front), *outer, (0, front + root)])
 
 
+def _wing_marking(wing: Points, rng: np.random.Generator) -> Points:
+    """A band across the starboard wing: a painted tip, a walkway, or the stain of an exhaust."""
+    start = rng.uniform(0.15, 0.88)
+    out = np.array([start, start + rng.uniform(0.05, 0.12)]) * wing[1, 0]
+    front, back = (np.interp(out, *wing[edge].T) for edge in ([0, 1], [4, 3, 2]))
+    return np.column_stack([[*out, *out[::-1]], [*front, *back[::-1]]])
+
+
 def _cockpit(kind: str, length: float, body: float) -> Points:
-    if kind in ("fighter", "delta"):
+    if kind in (*COMBAT_KINDS, "trainer"):
         return tube(length * 0.17, length * 0.15, body * 0.36, 0.4, 0.4)
     start, size = (0.17, 0.09) if kind == "light" else (0.045, 0.018)
     return tube(length * start, length * size, body * 0.7, 0.4, 0.1)

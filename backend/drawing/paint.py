@@ -19,6 +19,8 @@ class Light:
     shadow_length: float = 0.7
     shadow_depth: float = 0.55
     softness_px: float = 0.45
+    glare: float = 0.0
+    """How far white is overexposed. It then spreads, and a small aircraft looks plump."""
 
 
 def place(
@@ -67,6 +69,8 @@ def paint(
     # Flat colour would give a drawing away; real skins are stained and panelled.
     stains = Image.fromarray(rng.normal(1, rng.uniform(0.01, 0.07), (12, 12)).astype(np.float32))
     pixels[..., :3] *= np.asarray(stains.resize((width, height)))[..., None]
+    whiteness = (pixels[..., 1:2] / 60 - 2.4).clip(0, 1)
+    pixels *= 1 + light.glare * whiteness * np.array([0.25, 0.25, 0.25, 1], np.float32)
     sprite = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
     picture.paste(sprite, (int(corner[0]), int(corner[1])), sprite)
 

@@ -1,6 +1,7 @@
 """Drawn aircraft of the kinds that labelled imagery lacks, and decoys, on real ground."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -14,8 +15,9 @@ from .crops import compressed
 from .pictures import Label, Picture
 
 SIDE_PX = 224
-KIND_SHARES = {"light": 0.25, "fighter": 0.16, "delta": 0.08, "turboprop": 0.17,
-               "business jet": 0.13, "bomber": 0.07, "airliner": 0.14}  # fmt: skip
+KIND_SHARES = {"light": 0.26, "fighter": 0.15, "delta": 0.07, "swing wing": 0.05, "trainer": 0.07,
+               "turboprop": 0.17, "business jet": 0.09, "bomber": 0.06,
+               "airliner": 0.08}  # fmt: skip
 DECOY_SHARE = 0.3
 
 
@@ -23,39 +25,49 @@ def drawn_picture(real: Sequence[Picture], rng: np.random.Generator) -> Picture:
     """Rows of one kind of aircraft or decoy, often wing to wing, on a clear patch of `real`."""
     ground = _clear_ground(real, rng)
     picture = Image.fromarray(ground)
-    light = Light(
-        rng.uniform(0, 360), rng.uniform(0.1, 1.5), rng.uniform(0.15, 0.8), rng.uniform(0.3, 0.8)
-    )
+    *sun, glare = rng.uniform((0, 0.1, 0.15, 0.3, -0.8), (360, 1.5, 0.85, 0.85, 1.8)).tolist()
+    light = replace(Light(*sun), glare=max(glare, 0))
     is_decoy = rng.random() < DECOY_SHARE
     kind = rng.choice(list(KIND_SHARES), p=list(KIND_SHARES.values()))
-    size_px = np.exp(rng.uniform(np.log(14), np.log(44 if kind == "light" else 72)))
-    heading_deg, pitch = rng.uniform(0, 360), rng.choice([1.05, 1.2, 1.7, 2.4])
+    sizes_px = (18, 72) if is_decoy else (14, 44 if kind == "light" else 72)
+    size_px = np.exp(rng.uniform(*np.log(sizes_px)))
+    heading_deg, pitch = rng.uniform(0, 360), rng.choice([0.6, 1.0, 1.1, 1.3, 1.7, 2.4])
     labels: list[Label] = []
     taken: list[Floats] = []
     for _ in range(3):
         figure = random_decoy(rng.choice(DECOYS), rng) if is_decoy else random_aircraft(kind, rng)
-        if not is_decoy and _hides(figure, ground):
+        if not is_decoy and _hides(figure, ground, light):
             continue
         gsd_m = max(figure.length_m, figure.span_m) / size_px / rng.uniform(0.88, 1.1)
         start = rng.uniform(0.15, 0.85, 2) * SIDE_PX
-        step = turned(np.array([figure.span_m / gsd_m * pitch, 0]), heading_deg)
-        facing_deg = heading_deg + rng.choice([0, 0, 180, 40, -40])
-        row = [start + step * slot for slot in range(-1, rng.integers(1, 3))]
-        free = [at for at in row if all(np.hypot(*(at - other)) > size_px for other in taken)]
-        for x, y in free:
-            own_deg = facing_deg + rng.normal(0, 4)
+        facing_deg = heading_deg + (0 if pitch < 1 else rng.choice([0, 0, 180, 40, -40]))
+        row = []
+        for slot in range(-2, rng.integers(1, 4)):
+            # Closer than their span, they are parked tail to tail, every other one turned round.
+            back = pitch < 1 and slot % 2
+            offset_m = np.array([slot * pitch * figure.span_m, back * 0.85 * figure.length_m])
+            row.append((start + turned(offset_m / gsd_m, heading_deg), facing_deg + back * 180))
+        free = [
+            (at, way_deg)
+            for at, way_deg in row
+            if 0 < at.min() < at.max() < SIDE_PX
+            and all(np.hypot(*(at - other)) > size_px for other in taken)
+        ]
+        for (x, y), way_deg in free:
+            own_deg = way_deg + rng.normal(0, 4)
             paint(picture, figure, (x, y), own_deg, gsd_m, light, rng)
             if not is_decoy:
                 labels.append(_label(figure, (x, y), own_deg, gsd_m))
-        taken += free
+        taken += [at for at, _ in free]
     # Compressing drawing and ground together gives them the same artefacts.
     return Picture(np.asarray(compressed(picture, int(rng.integers(55, 95)))), labels, drawn=True)
 
 
-def _hides(figure: Figure, ground: Pixels) -> bool:
+def _hides(figure: Figure, ground: Pixels, light: Light) -> bool:
     """Whether it would barely show: such labels would teach the model to see things."""
     skin = np.median([part.colour for part in figure.parts])
-    return bool(abs(skin - np.median(ground[::8, ::8])) < 22)
+    least = 10 if light.shadow_depth > 0.5 and light.shadow_length > 0.5 else 22
+    return bool(abs(skin - np.median(ground[::8, ::8])) < least)
 
 
 def _label(figure: Figure, centre: tuple[float, float], heading_deg: float, gsd_m: float) -> Label:
