@@ -36,7 +36,8 @@ def _survivors(boxes: Any, scores: Any, most_overlap: float) -> Any:
 
 
 def _module(name: str, **contents: object) -> None:
-    vars(sys.modules.setdefault(name, ModuleType(name))).update(contents)
+    sys.modules[name] = sys.modules.get(name) or ModuleType(name)
+    vars(sys.modules[name]).update(contents)
 
 
 def _header_and_data(path: Path) -> tuple[dict[str, Any], bytes]:

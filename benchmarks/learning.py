@@ -50,7 +50,7 @@ def compare_backbones(data: Data) -> None:
             read_manifest(SHIPPED_DETECTOR), config=model.config, calibration=Calibration()
         )
         with TemporaryDirectory() as folder:
-            save_model(trainer.averaged, manifest, file := Path(folder, "model.safetensors"))
+            save_model(trainer.finished(), manifest, file := Path(folder, "model.safetensors"))
             scores = run_trial(val, load_detector(file)).scores()
         values = sum(each.numel() for each in model.backbone.parameters()) / 1e6
         figures = map(decimal, (scores.average_precision, scores.suggested_f1))

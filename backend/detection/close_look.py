@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 
 from ..models.config import AIRCRAFT_IN_GLANCE_PX, AIRCRAFT_IN_WINDOW_PX, GLANCE_PX, WINDOW_PX
-from ..models.manifest import Calibration
 from ..models.views import (
     BOX,
     HEADING,
@@ -18,11 +17,12 @@ from ..models.views import (
     consensus,
     in_picture,
 )
+from .boxes import centres_of, sizes_of
 from .engine import Engine
 from .finds import Finds
 from .lanes import Lanes
 from .merge import distinct_places
-from .places import chance
+from .scoring import chance
 
 TURNS = ((0.0, False), (90.0, True), (180.0, False), (270.0, True))
 """Each further look turns the window, so that it makes different mistakes."""
@@ -32,15 +32,16 @@ LEAST_MEASURED_PX = 12
 SAME_ANSWER_OVERLAP = 0.75
 LEAST_REMEASURED_PX = 48
 LEAST_SURENESS = 0.3
+NO_ANSWERS = np.empty((0, SURENESS + 1))
 
 
 def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes, hopeless_logit: float) -> Floats:
     """The answers to boxes. Where a glance leaves doubt, wider looks are taken and averaged."""
     if not len(boxes):
-        return np.empty((0, SURENESS + 1))
-    look, count = partial(_look, pixels, lanes.engine), lanes.engine.windows_a_call
+        return NO_ANSWERS
+    look, a_call = partial(_look, pixels, lanes.engine), lanes.engine.windows_a_call
     glance = partial(look, GLANCE_PX, AIRCRAFT_IN_GLANCE_PX, TURNS[0])
-    answers = lanes.map_rows(glance, boxes, count)
+    answers = lanes.map_rows(glance, boxes, a_call[GLANCE_PX])
     looks = np.full((len(TURNS), *answers.shape), np.nan)
     rows = np.arange(len(boxes))
     for number, turn in enumerate(TURNS):
@@ -49,24 +50,24 @@ def look_closely(pixels: Pixels, boxes: Floats, lanes: Lanes, hopeless_logit: fl
             break
         boxes = answers[rows, BOX]
         wider = partial(look, WINDOW_PX, AIRCRAFT_IN_WINDOW_PX, turn)
-        looks[number, rows] = lanes.map_rows(wider, boxes, count)
+        looks[number, rows] = lanes.map_rows(wider, boxes, a_call[WINDOW_PX])
         answers[rows] = consensus(looks[:, rows])
 
     answers = distinct_places(answers, SAME_ANSWER_OVERLAP)
     is_large = sizes_of(answers[:, BOX]) >= LEAST_REMEASURED_PX
     if (rows := np.flatnonzero(is_large & (answers[:, LOGIT] > 0))).size:
         remeasure = partial(_nose_up, pixels, lanes.engine)
-        answers[rows, POSE] = lanes.map_rows(remeasure, answers[rows, POSE], count)
+        answers[rows, POSE] = lanes.map_rows(remeasure, answers[rows, POSE], a_call[GLANCE_PX])
     return answers
 
 
 def _nose_up(pixels: Pixels, engine: Engine, poses: Floats) -> Floats:
     """Poses measured again with the nose up, so that they hold however the imagery is turned."""
     views = [
-        View(pose[:2], AIRCRAFT_IN_WINDOW_PX / pose[2:4].max(), -np.degrees(pose[4]))
+        View(pose[:2], AIRCRAFT_IN_GLANCE_PX / pose[2:4].max(), -np.degrees(pose[4]))
         for pose in poses
     ]
-    again = in_picture(engine.look(np.array([view.cut(pixels) for view in views])), views)
+    again = _answers(pixels, engine, views, GLANCE_PX)
     agrees = (again[:, LOGIT] > 0) & (np.cos(again[:, HEADING] - poses[:, 4]) > 0.9)
     return np.where(agrees[:, None], again[:, POSE], poses)
 
@@ -79,7 +80,10 @@ def _look(
     turn: tuple[float, bool],
     boxes: Floats,
 ) -> Floats:
-    views = [View.of_box(box, *turn, shown_px) for box in boxes]
+    return _answers(pixels, engine, [View.of_box(box, *turn, shown_px) for box in boxes], side_px)
+
+
+def _answers(pixels: Pixels, engine: Engine, views: list[View], side_px: int) -> Floats:
     windows = np.array([view.cut(pixels, side_px) for view in views])
     return in_picture(engine.look(windows), views, side_px)
 
@@ -92,29 +96,16 @@ def _is_open(framed: Floats, answers: Floats) -> np.typing.NDArray[np.bool_]:
 
 def _moved(before: Floats, after: Floats) -> np.typing.NDArray[np.bool_]:
     size = sizes_of(before)
-    shift = np.abs((after - before).reshape(-1, 2, 2).mean(axis=1)).max(axis=1)
+    shift = np.abs(centres_of(after - before)).max(axis=1)
     moved: np.typing.NDArray[np.bool_] = (shift > 0.15 * size) | (
         np.abs(np.log(sizes_of(after) / size)) > 0.22
     )
     return moved
 
 
-def sizes_of(boxes: Floats) -> Floats:
-    """Each box's longer side."""
-    sizes: Floats = (boxes[:, 2:] - boxes[:, :2]).max(axis=1).clip(min=1)
-    return sizes
-
-
-def smallness(boxes: Floats) -> Floats:
-    """How many times each box's size has been halved from 32 px."""
-    return np.log2(32 / sizes_of(boxes)).clip(min=0)
-
-
-def as_finds(answers: Floats, calibration: Calibration) -> Finds:
-    """Answers with calibrated scores, and without a pose where it cannot be told."""
-    boxes = answers[:, BOX]
-    logits = calibration.slope * answers[:, LOGIT] + calibration.bias
-    poses = answers[:, 5:10].copy()
+def as_finds(answers: Floats) -> Finds:
+    """Answers with the network's own scores, and without a pose where it cannot be told."""
+    boxes, poses = answers[:, BOX], answers[:, POSE].copy()
     poses[:, 4] = np.degrees(poses[:, 4]) % 360
     poses[(sizes_of(boxes) < LEAST_MEASURED_PX) | (answers[:, SURENESS] < LEAST_SURENESS)] = np.nan
-    return Finds(chance(logits - calibration.small_doubt * smallness(boxes)), boxes, poses)
+    return Finds(chance(answers[:, LOGIT]), boxes, poses)

@@ -19,14 +19,23 @@ from .finds import Finds
 from .lanes import Lanes
 from .merge import distinct_aircraft, distinct_places
 from .neighbours import FAINT_SCORE, look_along_rows
-from .places import NO_PLACES, promising, scouted, sifted, surveyed, surveyed_from_afar
+from .places import (
+    NO_PLACES,
+    SAME_LEAD_OVERLAP,
+    promising,
+    scouted,
+    sifted,
+    surveyed,
+    surveyed_from_afar,
+)
+from .scoring import calibrated
 from .swaths import Canvas, Swath, swaths
 
 WINDOW_MARGIN_PX = 256
 """Room round a swath's core for the window on an 80 m airliner at 0.5 m."""
 SURVEY_THRESHOLD = 0.05
-SAME_LEAD_OVERLAP = 0.45
 PAPER_OVERLAP = 0.5
+LEAST_OWN_SCORE = 0.01
 
 
 class Detector:
@@ -90,11 +99,10 @@ class Detector:
             return look_along_rows(swath.pixels, places, leads, lanes)
 
         margin_px = PAPER_TILE_PX // 2 if exhaustive else WINDOW_MARGIN_PX
-        finds = as_finds(
-            self._over_swaths(scene, margin_px, examine, progress), self.manifest.calibration
-        )
+        finds = as_finds(self._over_swaths(scene, margin_px, examine, progress))
         # Merging ahead of the threshold makes raising it afterwards the same as a new run.
-        return distinct_aircraft(finds[finds.scores >= min(threshold, 0.01)])
+        finds = distinct_aircraft(finds[finds.scores >= LEAST_OWN_SCORE])
+        return calibrated(finds, self.manifest.calibration)
 
     def _over_swaths(
         self,

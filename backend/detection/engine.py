@@ -19,7 +19,8 @@ class Engine(Protocol):
     description: str
     lanes: int
     """How many threads should call at once."""
-    windows_a_call: int
+    windows_a_call: dict[int, int]
+    """By the windows' side."""
     chips_a_call: int
     scout_tile_px: int
 

@@ -7,9 +7,9 @@ import shapely
 from numpy.typing import NDArray
 
 from ..models.views import Floats
+from .boxes import Rows
 from .finds import Finds
 
-Rows = NDArray[np.intp]
 SAME_AIRCRAFT_OVERLAP = 0.55
 
 

@@ -7,7 +7,9 @@ from PIL import Image
 
 from ..models.config import PAPER_OVERLAP_PX, PAPER_TILE_PX, SCOUT_SHRINKS
 from ..models.views import Floats, Pixels, chip
+from .boxes import centres_of, sizes_of, squares
 from .lanes import Lanes
+from .scoring import chance
 from .swaths import Span, Swath, spans
 
 SCOUT_SLACK_PX = 64
@@ -15,8 +17,9 @@ SCOUT_SLACK_PX = 64
 TILE_MARGIN_PX = 16
 SHAPE_STEP_PX = 32
 LARGE_LEAD_PX, LARGE_LEAD_BAR = 48, 0.45
-ORDINARY_LEAD_SCORES, SCOUT_TRUST = (0.3, 0.36), 20.0
-"""Each tenth that a lead scores above or below these moves the sifter's logit by 2."""
+ORDINARY_LEAD_SCORE, SCOUT_TRUST = 0.35, 6.0
+"""What a lead scores above or below the first, times the second, moves the sifter's logit."""
+SAME_LEAD_OVERLAP = 0.45
 NO_PLACES = np.empty((0, 5))
 
 
@@ -50,9 +53,9 @@ def _scout_level(pixels: Pixels, lanes: Lanes, threshold: float) -> tuple[Floats
         )
         half = half[top - rows.first // 2 :, left - columns.first // 2 :]
         halved[top:bottom, left:right] = half[: bottom - top, : right - left]
-        cells = cells[cells[:, 0] >= threshold].astype(np.float64)
-        centres, reach = cells[:, 1:3] + (columns.first, rows.first), cells[:, 3:] / 2
-        return np.hstack([cells[:, :1], centres - reach, centres + reach])
+        leads = cells[cells[:, 0] >= threshold].astype(np.float64)
+        centres = leads[:, 1:3] + (columns.first, rows.first)
+        return np.hstack([leads[:, :1], squares(centres, leads[:, 3])])
 
     step = lanes.engine.scout_tile_px
     tiles = product(spans(height, step, TILE_MARGIN_PX), spans(width, step, TILE_MARGIN_PX))
@@ -66,21 +69,20 @@ def promising(leads: Floats, threshold: float) -> Floats:
     return kept
 
 
-def sifted(places: Floats, pixels: Pixels, lanes: Lanes, threshold: float) -> Floats:
-    """The places that pass the sifter, scored by it and the scout together."""
+def sifted(leads: Floats, pixels: Pixels, lanes: Lanes, threshold: float) -> Floats:
+    """The leads that pass the sifter, framed by it, and scored by it and the scout together."""
+    if not len(leads):
+        return leads
 
-    def sift(some: Floats) -> Floats:
-        chips = [
-            chip(pixels, (left + right) / 2, (top + bottom) / 2, right - left)
-            for _, left, top, right, bottom in some.tolist()
-        ]
-        trust = SCOUT_TRUST * (some[:, 0] - some[:, 0].clip(*ORDINARY_LEAD_SCORES))
-        return chance(lanes.engine.sift(np.stack(chips)) + trust)
+    def sift(spots: Floats) -> Floats:
+        chips = np.stack([chip(pixels, *spot) for spot in spots.tolist()])
+        return lanes.engine.sift(chips).astype(np.float64)
 
-    if not len(places):
-        return places
-    scores = lanes.map_rows(sift, places, lanes.engine.chips_a_call)
-    kept: Floats = np.column_stack([scores, places[:, 1:]])[scores >= threshold]
+    centres, sizes = centres_of(leads[:, 1:]), sizes_of(leads[:, 1:])
+    guesses = lanes.map_rows(sift, np.column_stack([centres, sizes]), lanes.engine.chips_a_call)
+    scores = chance(guesses[:, 0] + SCOUT_TRUST * (leads[:, 0] - ORDINARY_LEAD_SCORE))
+    framed = squares(centres + guesses[:, 1:3] * sizes[:, None], sizes * np.exp(guesses[:, 3]))
+    kept: Floats = np.column_stack([scores, framed])[scores >= threshold]
     return kept
 
 
@@ -125,12 +127,6 @@ def _survey(
         return kept
 
     return np.concatenate([NO_PLACES, *lanes.map(survey, corners)])
-
-
-def chance(logits: Floats) -> Floats:
-    """The logistic function, in a form that cannot overflow."""
-    chances: Floats = (1 + np.tanh(logits / 2)) / 2
-    return chances
 
 
 def _is_blank(pixels: Pixels) -> bool:

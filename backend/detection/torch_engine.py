@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..models.config import GLANCE_PX, WINDOW_PX
 from ..models.devices import fast_precision, torch_device
 from ..models.views import Pixels
 from ..models.weights import load_model
@@ -25,8 +26,9 @@ class TorchEngine:
         on_gpu = self.device.type == "cuda"
         # A second lane cuts the next windows while the GPU works on the last.
         self.lanes = 2 if on_gpu else 1
-        self.windows_a_call = 16 if self.device.type == "cpu" else 256
-        self.chips_a_call = 16 * self.windows_a_call
+        windows = 16 if self.device.type == "cpu" else 256
+        self.windows_a_call = {GLANCE_PX: 2 * windows, WINDOW_PX: windows}
+        self.chips_a_call = 16 * windows
         self._most_values = np.inf
         self.scout_tile_px = 2048 if on_gpu else 1024
         name = {"cpu": f"CPU ({torch.get_num_threads()} cores, PyTorch)", "mps": "Apple GPU"}
@@ -62,7 +64,10 @@ class TorchEngine:
         return np.concatenate([self._in_batches(network, half) for half in halves])
 
     def _sent(self, pixels: Pixels) -> Tensor:
-        return torch.tensor(pixels, device=self.device)
+        on_host = torch.tensor(pixels)
+        if self.device.type == "cuda":
+            return on_host.pin_memory().to(self.device, non_blocking=True)
+        return on_host.to(self.device)
 
     @contextmanager
     def _running(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """A model's OpenVINO graphs, a stream to each core. Once they are cached, torch stays out."""
 
 import hashlib
+import platform
 import tempfile
 import threading
 from collections.abc import Callable, Iterable
@@ -16,23 +17,25 @@ from ..protocol import PlaneSightError
 from .cache import cache_folder
 from .quiet_openvino import openvino
 
+Export = Callable[[Path, bool], None]
+"""Writes the graphs into a folder, in 8 bits or not."""
+
 _FIRST_CALL = threading.Lock()
 """Two first calls at once can deadlock, between the GIL and OpenVINO's guard on a static value."""
 
 
 class Graphs:
-    """Compiled graphs, by the names of their files. Each of `lanes` threads may run one at once."""
+    """Compiled graphs, by the names of their files. Any thread may run one, `lanes` at once."""
 
-    def __init__(
-        self, made_from: Iterable[Path], export: Callable[[Path], None], full_precision: bool
-    ) -> None:
-        """`export` writes the graphs into a folder, whenever a file in `made_from` is new."""
+    def __init__(self, made_from: Iterable[Path], export: Export, full_precision: bool) -> None:
+        """`export` runs whenever a file in `made_from` is new."""
         core = openvino.Core()
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         precision = "bf16" if has_bf16 and not full_precision else "f32"
         self.lanes: int = core.get_property("CPU", "RANGE_FOR_STREAMS")[1]
-        self.description = f"CPU ({self.lanes} cores, {precision})"
-        folder = _exported(made_from, export, full_precision)
+        int8 = not full_precision and platform.machine() in ("x86_64", "AMD64")
+        self.description = f"CPU ({self.lanes} cores, {'int8' if int8 else precision})"
+        folder = _exported(made_from, export, int8)
         settings = {
             "INFERENCE_PRECISION_HINT": precision,
             "PERFORMANCE_HINT": "THROUGHPUT",
@@ -60,10 +63,8 @@ class Graphs:
         return answers[: len(images)]
 
 
-def _exported(
-    made_from: Iterable[Path], export: Callable[[Path], None], full_precision: bool
-) -> Path:
-    digest = hashlib.sha256(f"{openvino.get_version()} {full_precision}".encode())
+def _exported(made_from: Iterable[Path], export: Export, int8: bool) -> Path:
+    digest = hashlib.sha256(f"{openvino.get_version()} {int8}".encode())
     for file in (*made_from, *map(Path(__file__).with_name, ("tracing.py", "int8.py"))):
         digest.update(file.read_bytes())
     folder = cache_folder() / "graphs" / digest.hexdigest()[:20]
@@ -73,7 +74,7 @@ def _exported(
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 draft = Path(scratch, "draft")
                 draft.mkdir()
-                export(draft)
+                export(draft, int8)
                 # It fails if another process has just put the same graphs there.
                 with suppress(OSError):
                     draft.rename(folder)

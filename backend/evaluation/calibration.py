@@ -1,11 +1,11 @@
 """Fitting a detector's scores to how often its finds are right."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 import numpy as np
 
-from ..detection.close_look import smallness
-from ..detection.places import chance
+from ..detection.scoring import chance, evidence
 from ..labels.image import LabelledImage
 from ..models.manifest import Calibration
 from .matching import Pairing
@@ -17,19 +17,20 @@ PRIOR_WEIGHT = 1.0
 
 def fit_calibration(images: Sequence[LabelledImage], pairings: Sequence[Pairing]) -> Calibration:
     """A logistic regression on the finds that an uncalibrated model made in these images."""
-    rows = []
+    tables, verdicts = [], []
     for image, pairing in zip(images, pairings, strict=True):
         finds = [*(find for find, _ in pairing.hits), *pairing.false_finds]
-        for number, find in enumerate(finds):
-            (small,) = smallness((find.box_px / image.plan.grid.shrink).reshape(1, 4))
-            logit = 2 * np.arctanh(min(2 * find.score - 1, 1 - 1e-9))
-            rows.append((logit, 1, -small, number < len(pairing.hits)))
-    terms, right = np.array(rows)[:, :3], np.array(rows)[:, 3]
-    unchanged = np.array([1.0, 0, 0])
-    weights = np.zeros(3)
+        boxes_px = np.reshape([find.box_px / image.plan.grid.shrink for find in finds], (-1, 4))
+        tables.append(evidence(np.array([find.score for find in finds]), boxes_px))
+        verdicts.append(np.arange(len(finds)) < len(pairing.hits))
+    terms, right = np.concatenate(tables), np.concatenate(verdicts)
+    unchanged = np.array(astuple(Calibration()))
+    weights = np.zeros_like(unchanged)
     for _ in range(NEWTON_STEPS):
         chances = chance(terms @ weights)
         gradient = terms.T @ (chances - right) + PRIOR_WEIGHT * (weights - unchanged)
-        curvature = (terms.T * chances * (1 - chances)) @ terms + PRIOR_WEIGHT * np.eye(3)
+        curvature = (terms.T * chances * (1 - chances)) @ terms + PRIOR_WEIGHT * np.eye(
+            len(weights)
+        )
         weights -= np.linalg.solve(curvature, gradient)
     return Calibration(*weights.round(3).tolist())

@@ -9,6 +9,7 @@ from torchvision.ops import FeaturePyramidNetwork
 from torchvision.ops.feature_pyramid_network import LastLevelMaxPool
 
 from .config import DENSE_BLOCKS
+from .ranges import RANGES
 
 GROWTH = 32
 STEM_CHANNELS = 64
@@ -43,7 +44,7 @@ class DensePyramid(nn.Module):
 
         def copy(module: str, inputs: Tensor | None = None) -> None:
             for key in own:
-                if key.startswith(f"{module}.") and own[key].ndim:
+                if key.startswith(f"{module}.") and own[key].ndim and not key.endswith(RANGES):
                     source = densenet121[f"features.{key}"]
                     if inputs is not None:
                         source = source[inputs] if source.ndim == 1 else source[:, inputs]

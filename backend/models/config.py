@@ -10,8 +10,8 @@ AIRCRAFT_IN_WINDOW_PX = 48
 """A window is scaled so that the longer side of the aircraft's box is about this."""
 GLANCE_PX, AIRCRAFT_IN_GLANCE_PX = 64, 44
 """A tighter window, at under half the cost, which settles the plain cases."""
-CHIP_PX = 32
-"""The side of the sifter's chip, which spans one and a half times its place."""
+CHIP_PX, PLACE_IN_CHIP_PX = 32, 21
+"""The side of the sifter's chip, and that of the place in its middle."""
 PAPER_TILE_PX = 1024
 PAPER_OVERLAP_PX = 100
 SCOUT_STRIDE_PX = 8

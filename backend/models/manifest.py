@@ -15,12 +15,14 @@ SHIPPED_DETECTOR = Path(__file__).parents[2] / "resources" / "models" / "detecto
 
 @dataclass(frozen=True)
 class Calibration:
-    """Turns the network's logit into a chance: sigmoid(slope × logit + bias − doubt)."""
+    """Turns the network's logit into a chance: sigmoid(slope × logit + bias − doubts)."""
 
     slope: float = 1.0
     bias: float = 0.0
     small_doubt: float = 0.0
     """Taken off for each halving of a find's size under 32 px, where more clutter looks right."""
+    lone_doubt: float = 0.0
+    """Taken off where no other aircraft is near: they stand together, and look-alikes do not."""
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ class Manifest:
     name: str
     config: DetectorConfig
     threshold: float = 0.7
-    scout_threshold: float = 0.3
-    sifter_threshold: float = 0.05
+    scout_threshold: float = 0.28
+    sifter_threshold: float = 0.3
     calibration: Calibration = field(default_factory=Calibration)
     recipe: dict[str, Any] = field(default_factory=dict)
     data: str = ""

@@ -16,6 +16,7 @@ from torchvision.ops import MultiScaleRoIAlign, roi_align
 from .backbone import DensePyramid
 from .config import DetectorConfig
 from .pose import FINEST_STRIDE_PX, PoseHead, decode_poses
+from .ranges import keep_ranges
 from .scout import Scout
 from .sifter import Sifter
 
@@ -27,6 +28,7 @@ POOLING_SAMPLES = 2
 PROPOSALS_A_WINDOW = 3
 CENTRE_REACH_PX = 16
 """How far from a window's centre its aircraft may lie."""
+SAME_BOX_PX = 8
 
 
 class MSDenseNet(nn.Module):
@@ -70,6 +72,14 @@ class MSDenseNet(nn.Module):
             self.scout = Scout()
             self.sifter = Sifter()
             self.pose = PoseHead(channels)
+            # The others are given signed values, or give answers that need every digit.
+            rounded = (
+                *_convolutions(self.scout)[:-1],
+                *_convolutions(self.sifter)[1:-1],
+                *_convolutions(self.backbone.features)[1:],
+            )
+            for conv in rounded:
+                keep_ranges(conv, conv.in_channels)
 
     def pyramid(self, images: Tensor) -> tuple[ImageList, dict[str, Tensor]]:
         """The normalised images and their levels, as torchvision's heads want them."""
@@ -104,8 +114,11 @@ class MSDenseNet(nn.Module):
         pooled = roi_align(p2, rois, POOLED_SIDE, 1 / FINEST_STRIDE_PX, POOLING_SAMPLES)
         logits, boxes = self._judge(pooled, rois[:, 1:])
         logits = logits.view(-1, PROPOSALS_A_WINDOW, 1)
-        trust = logits.softmax(dim=1)
-        box = (boxes.view(-1, PROPOSALS_A_WINDOW, 4) * trust).sum(dim=1)
+        boxes = boxes.view(-1, PROPOSALS_A_WINDOW, 4)
+        # The mean of two neighbours' boxes would be a third aircraft, between them.
+        astray_px = (boxes - boxes[:, :1]).abs().amax(dim=2, keepdim=True) - SAME_BOX_PX
+        trust = (logits - 4 * astray_px.clamp(min=0)).softmax(dim=1)
+        box = (boxes * trust).sum(dim=1)
         pose = decode_poses(self.pose(p2, index, box), box)
         return torch.cat([(logits * trust).sum(dim=1), box, pose], dim=1)
 
@@ -129,3 +142,7 @@ class MSDenseNet(nn.Module):
         classes, deltas = self.roi_heads.box_predictor(self.roi_heads.box_head(pooled))
         boxes = self.roi_heads.box_coder.decode_single(deltas[:, 4:].float(), proposals)
         return classes[:, 1].float() - classes[:, 0].float(), boxes
+
+
+def _convolutions(network: nn.Module) -> list[nn.Conv2d]:
+    return [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from .config import AIRCRAFT_IN_WINDOW_PX, CHIP_PX, WINDOW_PX
+from .config import AIRCRAFT_IN_WINDOW_PX, CHIP_PX, PLACE_IN_CHIP_PX, WINDOW_PX
 
 Floats = NDArray[np.float64]
 Pixels = NDArray[np.uint8]
@@ -82,7 +82,7 @@ class View:
 def chip(pixels: Pixels, x: float, y: float, size_px: float) -> Pixels:
     """The sifter's view of a place. There are dozens a megapixel, so it is cut more roughly."""
     skip = max(int(size_px / CHIP_PX / 1.4), 1)
-    side = max(round(size_px * 1.5 / skip), 4)
+    side = max(round(size_px * CHIP_PX / PLACE_IN_CHIP_PX / skip), 4)
     left, top = round(x - side * skip / 2), round(y - side * skip / 2)
     rows, columns = (slice(max(at, 0), max(at + side * skip, 0), skip) for at in (top, left))
     part = pixels[rows, columns]

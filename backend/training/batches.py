@@ -1,21 +1,25 @@
 """Batches of crops round aircraft, round lures (clutter that resembles them), and at random."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..models.config import AIRCRAFT_IN_WINDOW_PX, WINDOW_PX
+from ..models.config import (
+    AIRCRAFT_IN_GLANCE_PX,
+    AIRCRAFT_IN_WINDOW_PX,
+    CHIP_PX,
+    GLANCE_PX,
+    PLACE_IN_CHIP_PX,
+    WINDOW_PX,
+)
 from ..models.views import Floats, Pixels, View, chip
 from .crops import Crop, Sheet, cut
 from .pictures import Picture
 
-DRAWN_SHARE = 0.25
-CHIP_AIRCRAFT, CHIP_LURES = 96, 160
+DRAWN_SHARE = 0.3
 SHEET, X, Y, SIZE, SHRINK, PRIORITY = range(6)
 """The columns of a table of lures."""
 
@@ -26,17 +30,20 @@ class Framing:
 
     side_px: int
     count: int
-    sizes_px: tuple[float, float]
+    size_px: float
+    size_spread: float
+    """A subject is shown up to this many times larger or smaller than `size_px`."""
     wander_px: float
     aircraft_share: float
     lure_share: float
+    enlarges: bool = True
 
 
-CLOSE = Framing(
-    WINDOW_PX, 32, (AIRCRAFT_IN_WINDOW_PX / 1.35, AIRCRAFT_IN_WINDOW_PX * 1.35), 9, 0.5, 0.47
-)
-WIDE = Framing(192, 8, (14, 128), 64, 0.65, 0.25)
-SCOUTING = Framing(96, 64, (10, 50), 32, 0.45, 0.3)
+GLANCE = Framing(GLANCE_PX, 48, AIRCRAFT_IN_GLANCE_PX, 1.28, 6, 0.55, 0.45)
+CLOSE = Framing(WINDOW_PX, 24, AIRCRAFT_IN_WINDOW_PX, 1.35, 9, 0.5, 0.46)
+WIDE = Framing(192, 6, 42, 3, 64, 0.65, 0.25, enlarges=False)
+SCOUTING = Framing(96, 64, 22.4, 2.24, 32, 0.45, 0.3, enlarges=False)
+CHIPS = Framing(CHIP_PX, 192, PLACE_IN_CHIP_PX, 1.4, 3, 0.45, 0.55)
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,7 @@ class Pool:
         crops, lures = [], []
         for slot in (np.arange(framing.count) + 0.5) / framing.count:
             lure = -1
-            size_px = np.exp(rng.uniform(*np.log(framing.sizes_px)))
+            size_px = framing.size_px * framing.size_spread ** rng.uniform(-1, 1)
             if slot < framing.aircraft_share:
                 sheet, index = self.aircraft[_draw(self._aircraft_odds, rng)[0]]
                 centre = sheet.boxes[index].reshape(2, 2).mean(axis=0)
@@ -108,8 +115,7 @@ class Pool:
                 sheet = self.sheets[_draw(self._sheet_odds, rng)[0]]
                 centre = rng.uniform(0.15, 0.85, 2) * sheet.picture.pixels.shape[1::-1]
                 scale = np.exp(rng.uniform(-0.7, 0.3))
-            if framing is not CLOSE:
-                # Only a close look is ever given enlarged imagery.
+            if not framing.enlarges:
                 size_px, scale = size_px * min(1, 1.4 / scale), min(scale, 1.4)
             centre = centre + rng.uniform(-1, 1, 2) * framing.wander_px / scale
             view = _random_view(sheet, centre, scale, size_px, rng)
@@ -119,28 +125,6 @@ class Pool:
         batch.images.copy_(_recolour(batch.images, rng))
         return batch
 
-    def chips(self, rng: np.random.Generator, device: torch.device) -> tuple[Tensor, Tensor]:
-        """The sifter's batch, framed as loosely as the scout frames, and which are aircraft."""
-        chosen = [self.aircraft[n] for n in _draw(self._aircraft_odds, rng, CHIP_AIRCRAFT)]
-        places: list[tuple[Any, ...]] = [
-            (sheet, *(sheet.boxes[n, :2] + sheet.boxes[n, 2:]) / 2, sheet.sizes_px[n])
-            for sheet, n in chosen
-        ]
-        rows = self.lures[_draw(self.lures[:, PRIORITY].cumsum(), rng, CHIP_LURES)]
-        places += [(self.sheets[int(row[SHEET])], *row[[X, Y, SIZE]]) for row in rows]
-        errors = rng.normal(0, (0.07, 0.07, 0.18), (len(places), 3)).tolist()
-        chips = np.stack(
-            [
-                chip(sheet.picture.pixels, x + dx * size, y + dy * size, size * math.exp(growth))
-                for (sheet, x, y, size), (dx, dy, growth) in zip(places, errors, strict=True)
-            ]
-        )
-        for flip in chips[:, ::-1], chips[:, :, ::-1], chips.swapaxes(1, 2):
-            flipped = rng.random(len(chips)) < 0.5
-            chips[flipped] = flip[flipped]
-        is_aircraft = torch.arange(len(chips), device=device) < CHIP_AIRCRAFT
-        return _recolour(torch.from_numpy(chips).to(device), rng), is_aircraft
-
     def lure_chips(self, rows: Floats) -> Pixels:
         return np.stack(
             [chip(self.sheets[int(row[SHEET])].picture.pixels, *row[[X, Y, SIZE]]) for row in rows]
@@ -149,7 +133,7 @@ class Pool:
 
 def _weight(sheet: Sheet, index: int) -> float:
     """Crowded pictures repeat themselves, and specks teach the model to call any blob a plane."""
-    legible = np.interp(sheet.sizes_px[index], (9, 20), (0.05, 1))
+    legible = np.interp(sheet.sizes_px[index], (9, 18), (0.05, 1))
     return float(legible * (1.4 if sheet.turns_freely else 1) / len(sheet.boxes) ** 0.35)
 
 

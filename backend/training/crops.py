@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 from ..models.views import Floats, Pixels, View
 from .geometry import CIRCLE, hull, known_pose
@@ -31,7 +31,7 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Crop:
-    """Pixels, the boxes of the aircraft that are mostly inside, and their poses or NaN."""
+    """Pixels, the whole boxes of the aircraft that are mostly inside, and their poses or NaN."""
 
     pixels: Pixels
     boxes: Floats
@@ -39,10 +39,8 @@ class Crop:
 
 
 def cut(sheet: Sheet, view: View, side_px: int, rng: np.random.Generator | None = None) -> Crop:
-    """Cut a crop. With `rng`, it is sometimes compressed or loses a wedge, as real imagery does."""
-    spoil = None
-    if rng is not None and rng.random() < 0.2:
-        spoil = partial(compressed, quality=int(rng.integers(35, 90)))
+    """Cut a crop. With `rng`, it is sometimes spoilt or loses a wedge, as real imagery does."""
+    spoil = None if rng is None else partial(_spoilt, rng=rng)
     image = view.cut(sheet.picture.pixels, side_px, spoil)
     hulls = (sheet.hulls - view.centre) @ view.matrix + side_px / 2
     whole = np.concatenate([hulls.min(axis=1), hulls.max(axis=1)], axis=1)
@@ -57,7 +55,20 @@ def cut(sheet: Sheet, view: View, side_px: int, rng: np.random.Generator | None 
     poses[visible[kept] < 0.9] = np.nan
     if rng is not None and rng.random() < 0.06:
         _blank_wedge(image, boxes[kept], rng)
-    return Crop(np.asarray(image), boxes[kept], poses)
+    return Crop(np.asarray(image), whole[kept], poses)
+
+
+def _spoilt(image: Image.Image, rng: np.random.Generator) -> Image.Image:
+    darken, sharpen, compress = rng.random(3) < (0.08, 0.15, 0.2)
+    if darken:
+        # Nearly every labelled aircraft is white. This leaves it grey or dark, with its shadow.
+        tones, knee = np.arange(256), np.median(np.asarray(image)[::3, ::3, 1]) + 12
+        slope = rng.choice([0.3, -0.5, -0.9])
+        curve = np.where(tones < knee, tones, (knee + slope * (tones - knee)).clip(min=25))
+        image = image.point(curve.astype(int).tolist() * 3)
+    if sharpen:
+        image = image.filter(ImageFilter.UnsharpMask(1.2, int(rng.integers(50, 200)), 0))
+    return compressed(image, int(rng.integers(35, 90))) if compress else image
 
 
 def compressed(image: Image.Image, quality: int) -> Image.Image:

@@ -7,7 +7,7 @@ from torch.nn.utils.rnn import pad_sequence
 from torchvision.models.detection.roi_heads import fastrcnn_loss
 from torchvision.ops import sigmoid_focal_loss
 
-from ..models.config import SCOUT_STRIDE_PX, WINDOW_PX
+from ..models.config import CHIP_PX, PLACE_IN_CHIP_PX, SCOUT_STRIDE_PX, WINDOW_PX
 from ..models.devices import fast_precision
 from ..models.ms_densenet import MSDenseNet
 from ..models.pose import encode_poses
@@ -36,7 +36,7 @@ def detector_loss(model: MSDenseNet, batch: Batch) -> tuple[Tensor, list[float]]
         for boxes in batch.boxes
     ]
     proposals, rpn_losses = model.rpn(images, levels, targets)
-    if batch.images.shape[1] == WINDOW_PX:
+    if batch.images.shape[1] <= WINDOW_PX:
         # These are what a close look judges, however little the RPN thinks of them.
         with torch.no_grad():
             central = model.central_proposals(images, list(levels.values()))
@@ -69,10 +69,19 @@ def _pose_loss(model: MSDenseNet, p2: Tensor, batch: Batch) -> Tensor:
     return (errors @ weights).sum() / max(len(boxes), 4)
 
 
-def sifter_loss(sifter: Sifter, chips: Tensor, is_aircraft: Tensor) -> Tensor:
-    with fast_precision(chips.device, training=True):
-        logits = sifter(chips)
-    return binary_cross_entropy_with_logits(logits, is_aircraft.float())
+def sifter_loss(sifter: Sifter, batch: Batch) -> Tensor:
+    """A chip should pass if its place is roughly an aircraft, and say how it is off."""
+    with fast_precision(batch.images.device, training=True):
+        guesses = sifter(batch.images)
+    middles, sizes = _middles_and_sizes(batch)
+    offsets, growths = (middles - CHIP_PX / 2) / PLACE_IN_CHIP_PX, (sizes / PLACE_IN_CHIP_PX).log()
+    errors = torch.cat([offsets, growths[..., None]], dim=2)
+    misfit, nearest = (errors.abs() / errors.new_tensor([0.3, 0.3, 0.5])).amax(dim=2).min(dim=1)
+    fits, is_clear = misfit < 1, (misfit < 1) | (misfit > 1.3)
+    passing = binary_cross_entropy_with_logits(guesses[is_clear, 0], fits[is_clear].float())
+    wanted = errors[torch.arange(len(errors), device=errors.device), nearest][fits]
+    framing = smooth_l1_loss(guesses[fits, 1:], wanted, reduction="sum", beta=0.05)
+    return passing + 0.5 * framing / max(len(wanted), 8)
 
 
 def scout_loss(scout: Scout, batch: Batch) -> Tensor:
@@ -83,12 +92,10 @@ def scout_loss(scout: Scout, batch: Batch) -> Tensor:
     cells = (torch.cartesian_prod(steps, steps).flip(1) + 0.5) * SCOUT_STRIDE_PX
     guesses = guesses.float().flatten(2).transpose(1, 2)
 
-    nowhere = cells.new_tensor([[-999, -999, -990, -990]])
-    boxes = pad_sequence([torch.cat([each, nowhere]) for each in batch.boxes], True, -999)
-    middles = (boxes[..., :2] + boxes[..., 2:]) / 2
+    middles, sizes = _middles_and_sizes(batch)
     distance, nearest = torch.cdist(cells[None], middles, p=torch.inf).min(dim=2)
     offset = middles.gather(1, nearest[..., None].expand(-1, -1, 2)) - cells
-    size = (boxes[..., 2:] - boxes[..., :2]).amax(dim=2).gather(1, nearest).clamp(min=1)
+    size = sizes.gather(1, nearest)
 
     fires = (distance <= (0.15 * size).clamp(min=SCOUT_STRIDE_PX / 2)) & (size > 9) & (size < 56)
     near = distance < (0.28 * size).clamp(min=SCOUT_STRIDE_PX)
@@ -98,3 +105,11 @@ def scout_loss(scout: Scout, batch: Batch) -> Tensor:
     describing = (errors @ errors.new_tensor([0.1, 0.1, 0.5]))[near & (size < 72)]
     loss: Tensor = 2 * focal[fires | ~near].sum() / fires.sum().clamp(min=8)
     return loss + describing.sum() / max(len(describing), 8)
+
+
+def _middles_and_sizes(batch: Batch) -> tuple[Tensor, Tensor]:
+    """Those of each image's aircraft, filled up with some that are far outside it."""
+    nowhere = batch.boxes[0].new_tensor([[-999, -999, -990, -990]])
+    boxes = pad_sequence([torch.cat([each, nowhere]) for each in batch.boxes], True, -999)
+    sizes = (boxes[..., 2:] - boxes[..., :2]).amax(dim=2).clamp(min=1)
+    return (boxes[..., :2] + boxes[..., 2:]) / 2, sizes

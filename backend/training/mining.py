@@ -39,7 +39,7 @@ def find_lures(scout: Scout, pool: Pool, device: torch.device, tick: Callable[[]
             boxes = torch.stack([x - size / 2, y - size / 2, x + size / 2, y + size / 2], dim=1)
             kept = nms(boxes, score, 0.3)
             labelled = torch.as_tensor(pool.sheets[number].boxes, dtype=torch.float32)
-            rows = places[kept[(box_iou(boxes[kept], labelled) < 0.2).all(dim=1)]].numpy()
+            rows = places[kept[(box_iou(boxes[kept], labelled) < 0.25).all(dim=1)]].numpy()
             lures.append(np.column_stack([np.full(len(rows), number), rows[:, 1:], rows[:, 0]]))
     table = np.concatenate(lures)
     return table[np.argsort(-table[:, PRIORITY], kind="stable")[:MOST_LURES]]
@@ -51,7 +51,7 @@ def rank_lures(sifter: Sifter, pool: Pool, device: torch.device, floor: float) -
     for start in range(0, len(pool.lures), 512):
         rows = pool.lures[start : start + 512]
         with fast_precision(device):
-            logits = sifter(torch.from_numpy(pool.lure_chips(rows)).to(device))
+            logits = sifter(torch.from_numpy(pool.lure_chips(rows)).to(device))[:, 0]
         rows[:, PRIORITY] = floor + logits.sigmoid().cpu().numpy()
 
 

@@ -39,7 +39,8 @@ class PaperTiles:
         for index in rng.integers(len(self.tiles), size=TILES_A_STEP):
             sheet, centre = self.tiles[index]
             view = View(centre, side_px / PAPER_TILE_PX, 90.0 * rng.integers(4))
-            crops.append(cut(sheet, view, side_px))
+            crop = cut(sheet, view, side_px)
+            crops.append(replace(crop, boxes=crop.boxes.clip(0, side_px)))
         return Batch.of(crops, [-1] * TILES_A_STEP, device)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..models.manifest import SHIPPED_DETECTOR
 
-FINE_TUNING_STEPS = 500
+FINE_TUNING_STEPS = 400
 IMAGENET_STEPS = 6000
 PAPER_STEPS = 70_000
 
@@ -21,7 +21,7 @@ class Recipe:
     steps: int | None = None
     """The detector's steps. None takes what suits the start and the preset."""
     scout_steps: int | None = None
-    """The scout's steps, which come first and also set the sifter's. None is as many as `steps`."""
+    """The scout's steps, and then the sifter's, which come first. None is as many as `steps`."""
     seed: int = 0
 
     @property

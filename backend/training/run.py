@@ -66,7 +66,7 @@ def train(
         "seed": recipe.seed,
     }
     manifest = replace(manifest, recipe=made)
-    save_model(trainer.averaged, manifest, out)
+    save_model(trainer.finished(), manifest, out)
     checkpoint.path.unlink(missing_ok=True)
     return manifest
 

@@ -11,8 +11,9 @@ from torch.optim import Optimizer
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from ..models.ms_densenet import MSDenseNet
+from ..models.ranges import recording_ranges
 from ..protocol import Progress
-from .batches import CLOSE, PRIORITY, SCOUTING, WIDE, Pool
+from .batches import CHIPS, CLOSE, GLANCE, PRIORITY, SCOUTING, WIDE, Pool
 from .losses import detector_loss, sample_sparingly, scout_loss, sifter_loss
 from .mining import find_lures, label_poses, rank_lures
 from .paper import PaperTiles, paper_optimiser, paper_rate
@@ -20,10 +21,13 @@ from .pictures import Picture
 from .recipe import Recipe
 from .synthetic import drawn_picture
 
-SIFTER_STEP_SHARE = 0.4
-"""Of the scout's steps."""
-WIDE_EVERY = 7
-"""Close looks decide every find. Wide crops keep the network able to survey a whole tile."""
+FRAMINGS = (GLANCE, CLOSE, GLANCE, GLANCE, CLOSE, GLANCE, GLANCE, WIDE)
+"""They take turns. Windows decide every find; wide crops keep the network able to survey a tile."""
+SETTLED_FROM = 0.6
+"""The share of the detector's steps after which its normalisation is fixed, as it is in use."""
+RANGE_BATCHES = 6
+BOLD_STEPS = 8000
+"""A fine-tune of this length learns as fast as a new model. A shorter one is gentler."""
 
 
 @dataclass(frozen=True)
@@ -90,11 +94,21 @@ class Trainer:
         stage.optimiser.zero_grad()
         self.average.update_parameters(self.model)
 
+    def finished(self) -> MSDenseNet:
+        """The averaged model, with the ranges that its layers meet in training."""
+        model, rng = self.averaged, np.random.default_rng(self.recipe.seed)
+        if model.config.looks_closely:
+            viewers = (SCOUTING, model.scout), (CHIPS, model.sifter), (GLANCE, model.pyramid)
+            with recording_ranges(model):
+                for framing, network in RANGE_BATCHES * viewers:
+                    network(self.pool.batch(framing, rng, self.device).images)
+        return model
+
     def _stages(self) -> list[Stage]:
         model, recipe = self.model, self.recipe
         wanted = recipe.scout_steps
         self.scout_steps = recipe.detector_steps if wanted is None else wanted
-        gentleness = 1.0 if recipe.start is None else 0.25
+        gentleness = min(1, math.sqrt(recipe.detector_steps / BOLD_STEPS)) if recipe.start else 1
 
         def descent(peak: float, *parts: nn.Module) -> tuple[Optimizer, Callable[[float], float]]:
             parameters = nn.ModuleList(parts).parameters()
@@ -103,15 +117,14 @@ class Trainer:
 
         scouting, sifting = descent(4e-3, model.scout), descent(4e-3, model.sifter)
         detecting = descent(8e-4, model.backbone, model.rpn, model.roi_heads, model.pose)
-        sifter_steps = math.ceil(self.scout_steps * SIFTER_STEP_SHARE)
         return [
             Stage("Training the scout", self.scout_steps, 0.3, *scouting, self._scout_loss),
-            Stage("Training the sifter", sifter_steps, 0.25, *sifting, self._sifter_loss),
+            Stage("Training the sifter", self.scout_steps, 0.4, *sifting, self._sifter_loss),
             Stage("Training the detector", recipe.detector_steps, 1, *detecting, self._loss),
         ]
 
     def _scout_loss(self, step: int, steps: int, rng: np.random.Generator) -> Tensor:
-        if step in _at(steps, 0.15, 0.4, 0.7):
+        if step in _at(steps, *((0.15, 0.4, 0.7) if self.recipe.start is None else (0, 0.5))):
             self._find_lures()
         return scout_loss(self.model.scout.train(), self.pool.batch(SCOUTING, rng, self.device))
 
@@ -120,9 +133,9 @@ class Trainer:
             self._find_lures()
         if not len(self.pool.lures):
             return None
-        if step in _at(steps, 0.3, 0.6):
-            rank_lures(self.model.sifter.eval(), self.pool, self.device, floor=0.1)
-        return sifter_loss(self.model.sifter.train(), *self.pool.chips(rng, self.device))
+        if step in _at(steps, 0.15, 0.4, 0.7):
+            rank_lures(self.model.sifter.eval(), self.pool, self.device, floor=0.05)
+        return sifter_loss(self.model.sifter.train(), self.pool.batch(CHIPS, rng, self.device))
 
     def _loss(self, step: int, steps: int, rng: np.random.Generator) -> Tensor:
         if step == 0:
@@ -131,11 +144,12 @@ class Trainer:
             rank_lures(self.model.sifter.eval(), self.pool, self.device, floor=0.004)
         if step in _at(steps, *((0.3, 0.6) if self.recipe.start is None else (0,))):
             label_poses(self.averaged, self.pool, self.device, self._saying("Labelling headings"))
-        framing = WIDE if step % WIDE_EVERY == WIDE_EVERY - 1 else CLOSE
+        framing = FRAMINGS[step % len(FRAMINGS)]
         batch = self.pool.batch(framing, rng, self.device)
-        loss, mistakes = detector_loss(self.model.train(), batch)
+        self.model.train().backbone.train(step < SETTLED_FROM * steps)
+        loss, mistakes = detector_loss(self.model, batch)
         for lure, mistake in zip(batch.lures, mistakes, strict=True):
-            if lure >= 0 and framing is CLOSE:
+            if lure >= 0 and framing is not WIDE:
                 # A lure comes back about as often as it still fools the detector.
                 known = self.pool.lures[lure, PRIORITY]
                 self.pool.lures[lure, PRIORITY] = 0.4 * known + 0.6 * (0.004 + mistake)

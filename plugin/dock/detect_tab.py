@@ -27,7 +27,7 @@ from .result_card import ResultCard
 from .run_button import RunButton
 from .widgets import Label, column
 
-SLIDER_FLOOR = 0.2
+SLIDER_FLOOR = 0.1
 """The threshold that the dock asks for, so that the slider can go down without a new run."""
 
 

@@ -79,7 +79,9 @@ class AdaptedConv(nn.Module):
             self.up = nn.Parameter(torch.zeros(len(kernel), rank, 1, 1))
             # In units of the kernel's own size, one learning rate suits every layer.
             self.unit = float(kernel.std()) / math.sqrt(rank)
-        self._merged: tuple[Tensor, Tensor] | None = None
+        self.weight: Tensor | None = None
+        self.bias: Tensor | None = None
+        """Both are set by `merge`."""
 
     def merge(self) -> None:
         """Stop learning, and become one plain convolution."""
@@ -91,11 +93,12 @@ class AdaptedConv(nn.Module):
         kernel, bias = fuse_conv_bn_weights(
             kernel, None, mean, variance, norm.eps, norm.weight, norm.bias
         )
-        self._merged = kernel.data.contiguous(memory_format=torch.channels_last), bias.data
+        self.weight = kernel.data.contiguous(memory_format=torch.channels_last)
+        self.bias = bias.data
 
     def forward(self, maps: Tensor) -> Tensor:
-        if self._merged:
-            return functional.conv2d(maps, *self._merged, self.stride, self.padding)
+        if self.weight is not None:
+            return functional.conv2d(maps, self.weight, self.bias, self.stride, self.padding)
         out = functional.conv2d(maps, self.kernel, None, self.stride, self.padding)
         if self.rank:
             # Kept apart from the kernel, the update needs no gradient of the kernel's size.

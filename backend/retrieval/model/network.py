@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ...models.ranges import keep_ranges
 from .layers import AdaptedConv, Attention, Gabor
 from .manifest import Design
 
@@ -20,7 +21,9 @@ class Block(nn.Module):
         super().__init__()
 
         def adapted(conv: str, norm: str, stride: int = 1) -> AdaptedConv:
-            return AdaptedConv(base, f"{name}.{conv}", f"{name}.{norm}", stride, rank)
+            layer = AdaptedConv(base, f"{name}.{conv}", f"{name}.{norm}", stride, rank)
+            keep_ranges(layer, layer.kernel.shape[1])
+            return layer
 
         self.narrow = adapted("conv1", "bn1")
         self.spatial = adapted("conv2", "bn2", stride)

@@ -18,12 +18,15 @@ class OpenVinoEngine:
     """The `Engine` for CPUs."""
 
     def __init__(self, model: Path, side_px: int) -> None:
-        def export(folder: Path) -> None:
+        def export(folder: Path, int8: bool) -> None:
+            from ...engines.int8 import round_to_int8
             from ...engines.tracing import save_graph
             from .weights import frozen_network
 
-            shape = [PICTURES_A_CALL, side_px, side_px, 3]
-            save_graph(frozen_network(model), shape, folder / "features.xml")
+            network = frozen_network(model)
+            if int8:
+                round_to_int8(network)
+            save_graph(network, [PICTURES_A_CALL, side_px, side_px, 3], folder / "features.xml")
 
         made_from = [model, *map(Path(__file__).with_name, SOURCES)]
         self._graphs = Graphs(made_from, export, wants_full_precision())

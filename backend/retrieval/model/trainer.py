@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from ...models.devices import fast_precision
+from ...models.ranges import recording_ranges
 from ...models.views import Pixels
 from .network import GaborCaResNet, freeze
 from .objective import ClassObjective, PlaceObjective
@@ -25,6 +26,7 @@ RATES = {"up": 2e-2, "down": 2e-2, "gain": 2e-2, "norm": 8e-3, "attention": 1e-3
 """Each parameter learns at the rate of the first of these that is part of its name."""
 FIRST_BATCHES = 8
 """Looked at before any step, to start the classifiers."""
+RANGE_BATCHES = 4
 
 
 class Trainer:
@@ -79,6 +81,14 @@ class Trainer:
         self.optimiser.step()
         self.optimiser.zero_grad()
         return float(loss.detach())
+
+    def finish(self) -> None:
+        """After the last step: fixes the network, and records the ranges that its layers meet."""
+        rng = np.random.default_rng(self.recipe.seed)
+        freeze(self.network)
+        with recording_ranges(self.network):
+            for _ in range(RANGE_BATCHES):
+                self._features(self._batch(1, rng))
 
     def _batch(self, share: float, rng: np.random.Generator) -> Batch:
         view_px = round(share * self.recipe.design.side_px)

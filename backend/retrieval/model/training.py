@@ -15,7 +15,6 @@ from ...training.checkpoint import Checkpoint, checkpoint_path
 from .embedder import load_embedder
 from .fitting import fit_split
 from .manifest import Manifest
-from .network import freeze
 from .recipe import PictureSet, Recipe
 from .scoring import describe
 from .split import SplitTransform
@@ -61,6 +60,7 @@ def train(
             if time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
                 checkpoint.save(step)
                 saved_at = time.monotonic()
+        trainer.finish()
         transform = split.to_numpy()
         if recipe.preset == "paper":
             transform = _transform_afterwards(trainer, sets, progress)
@@ -89,7 +89,6 @@ def _transform_afterwards(
     def tick(done: float, activity: str) -> None:
         progress(NETWORK_SHARE + done * (1 - NETWORK_SHARE), activity)
 
-    freeze(trainer.network)
     pictures = [picture for each in sets for picture in each.pictures]
     side_px, seed = trainer.recipe.design.side_px, trainer.recipe.seed
     features = describe(TorchEngine(trainer.network).features, pictures, side_px, tick)

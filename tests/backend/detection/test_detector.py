@@ -130,3 +130,15 @@ print([name for name in sys.modules if name == "torch" or "telemetry" in name])
 def test_an_unknown_device_is_named():
     with pytest.raises(PlaneSightError, match="'tpu'"):
         load_detector(device="tpu")
+
+
+def test_the_gpu_benchmark_detects_with_only_torch_and_torchvision():
+    script = """
+import sys
+absent = "cv2 openvino platformdirs pyogrio pyproj rasterio safetensors shapely"
+sys.modules.update(dict.fromkeys(absent.split()))
+from benchmarks.gpu import SHIPPED_DETECTOR, Detector, drawn_scene
+print(len(Detector(SHIPPED_DETECTOR, "cpu", False).find(drawn_scene(1024), 0.5)))
+"""
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=SHIPPED_DETECTOR.parents[2])
+    assert int(said.split()[-1]) > 5
