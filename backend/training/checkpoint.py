@@ -66,6 +66,11 @@ class Checkpoint:
             parameters = {key.split("/")[0] for key in saved}
             state = {int(parameter): _under(parameter, saved) for parameter in parameters}
             optimiser.load_state_dict({**optimiser.state_dict(), "state": state})
+            # A fused optimiser pairs values by their place in memory, which a file does not keep.
+            for parameter, moments in optimiser.state.items():
+                for name, value in moments.items():
+                    if value.ndim:
+                        moments[name] = torch.empty_like(parameter).copy_(value)
         if self.findings:
             self.findings.load_state_dict(tensors)
         return int(header["step"])

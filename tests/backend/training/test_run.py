@@ -42,7 +42,7 @@ def test_a_stopped_run_resumes_to_the_weights_of_an_unbroken_one(pictures, tmp_p
     train(pictures, broken, RECIPE, device="cpu", progress=lambda done, _: shares.append(done))
 
     assert min(share for share in shares if share) > 0.5
-    torch.testing.assert_close(load_file(broken), load_file(whole), atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(load_file(broken), load_file(whole), atol=1e-6, rtol=0)
     stem = "backbone.features.conv0.weight"
     assert not torch.equal(load_file(whole)[stem], load_file(SHIPPED_DETECTOR)[stem])
     assert sorted(tmp_path.iterdir()) == [broken, whole]
