@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from planesight.backend.demo.airfield import draw_airfield
 from planesight.backend.protocol import PlaneSightError
 from planesight.backend.retrieval.model import base
 from planesight.backend.retrieval.model.embedder import load_embedder
@@ -57,7 +58,9 @@ def test_the_transforms_have_the_papers_parameters_with_21_classes(shape, count)
 
 def test_the_engine_and_the_numpy_transform_agree_with_the_pytorch_definition():
     embedder = load_embedder(device="cpu")
-    pictures = blotches(3, embedder.side_px)
+    # Coloured noise would blow this network's activations up, in any precision.
+    airfield, side = np.asarray(draw_airfield()[0]), embedder.side_px
+    pictures = np.stack([airfield[top:, 600:][:side, :side] for top in (100, 450, 700)])
     with torch.no_grad():
         features = load_network(SHIPPED_RETRIEVER).eval()(torch.from_numpy(pictures))
         vectors = SplitTransform().load(embedder.transform)(features).numpy()
