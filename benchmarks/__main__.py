@@ -1,6 +1,6 @@
 """Measures PlaneSight on this machine, and prints Markdown tables. Keep the machine idle.
 
-parts (by default speed, search, analysis and review):
+parts (by default search, speed, analysis and review):
   speed       the dock, qgis_process, the command and Python, beside the rivals
   memory      peak memory on a scene and on one a tenth its size, tiled and striped
   accuracy    F1, false finds, headings, sizes and calibration, with the default settings
@@ -47,7 +47,8 @@ def main() -> None:
         "python -m benchmarks", description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     add = parser.add_argument
-    add("parts", nargs="*", default=["speed", "search", "analysis", "review"], metavar="PART")
+    # A child inherits this process's peak memory, so search goes before speed imports torch.
+    add("parts", nargs="*", default=["search", "speed", "analysis", "review"], metavar="PART")
     aircraft = os.environ.get("AIRCRAFT", ROOT.parent / "shared" / "data" / "aircraft")
     add("--aircraft", type=Path, default=aircraft, help="the labelled data's folder, or $AIRCRAFT")
     add("--rsscn7", type=Path, default=os.environ.get("RSSCN7"), help="a copy of it, or $RSSCN7")

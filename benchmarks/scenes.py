@@ -35,7 +35,7 @@ class Data:
         return np.asarray(Image.open(file))
 
     def ground(self) -> list[Path]:
-        """RSSCN7's even-numbered images, which hold no aircraft and are kept out of training."""
+        """RSSCN7's even-numbered images, which hold hardly any aircraft and are not trained on."""
         files = sorted(self.rsscn7.rglob("[a-g]??[02468].jpg")) if self.rsscn7 else []
         if not files:
             raise SystemExit("This part needs a copy of RSSCN7: name its folder with --rsscn7")
